@@ -1,0 +1,47 @@
+"""Flow-matching robot policies: load episodes, train a policy, save it, and act."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from flowpolicy.data.episodes import Episodes
+    from flowpolicy.data.formats import load_episodes
+    from flowpolicy.errors import InputError, TrainingError
+    from flowpolicy.fit import train
+    from flowpolicy.policy import Plan, Policy, load_policy
+    from flowpolicy.rollout import evaluate
+
+__all__ = [
+    "Episodes",
+    "InputError",
+    "Plan",
+    "Policy",
+    "TrainingError",
+    "evaluate",
+    "load_episodes",
+    "load_policy",
+    "train",
+]
+
+# Imported on first use, so that `flowpolicy --help` and `inspect` do not wait for torch.
+_HOMES = {
+    "Episodes": "data.episodes",
+    "InputError": "errors",
+    "Plan": "policy",
+    "Policy": "policy",
+    "TrainingError": "errors",
+    "evaluate": "rollout",
+    "load_episodes": "data.formats",
+    "load_policy": "policy",
+    "train": "fit",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'flowpolicy' has no attribute {name!r}")
+    return getattr(import_module(f"flowpolicy.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

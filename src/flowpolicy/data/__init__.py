@@ -1,0 +1,1 @@
+"""Episodes, their files, and their way into a network."""

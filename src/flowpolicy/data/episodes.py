@@ -1,0 +1,217 @@
+"""Demonstrations as flat arrays with episode boundaries."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from flowpolicy.errors import InputError
+from flowpolicy.files import atomic
+
+Observations: TypeAlias = np.ndarray | dict[str, np.ndarray]
+ObservationsLike: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+
+
+def map_observations(function: Callable[[np.ndarray], np.ndarray], observations: Observations) -> Observations:
+    if isinstance(observations, dict):
+        return {key: function(values) for key, values in observations.items()}
+    return function(observations)
+
+
+def as_numbers(name: str, values: ArrayLike) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{name} is not a rectangular array: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}.")
+    return array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Episodes:
+    """Row t holds what the robot saw, and the action that it then took. Build one with `from_arrays`."""
+
+    observations: Observations
+    actions: np.ndarray
+    episode_ends: np.ndarray
+    """The row after each episode's last."""
+    rewards: np.ndarray | None = None
+    terminals: np.ndarray | None = None
+    """True on a last row where the task really ended; an episode that ends without it was cut off."""
+
+    @classmethod
+    def from_arrays(
+        cls,
+        observations: ObservationsLike,
+        actions: ArrayLike,
+        episode_ends: ArrayLike,
+        rewards: ArrayLike | None = None,
+        terminals: ArrayLike | None = None,
+    ) -> Self:
+        """Checks the arrays, which all have one row a step. An error names the episode, step and key at fault."""
+        episodes = cls.unscreened(observations, actions, episode_ends, rewards, terminals)
+        if faults := episodes.non_finite():
+            raise InputError(" ".join(faults))
+        return episodes
+
+    @classmethod
+    def unscreened(
+        cls,
+        observations: ObservationsLike,
+        actions: ArrayLike,
+        episode_ends: ArrayLike,
+        rewards: ArrayLike | None = None,
+        terminals: ArrayLike | None = None,
+    ) -> Self:
+        """Like `from_arrays`, but lets NaN through, so that faulty data can be inspected."""
+        actions = _table("actions", actions)
+        if actions.ndim != 2:
+            raise InputError(f"actions must have shape (steps, action), not {actions.shape}.")
+        seen: Observations
+        if isinstance(observations, Mapping):
+            seen = {str(key): _table(f"observations/{key}", values) for key, values in observations.items()}
+            if not seen:
+                raise InputError("observations is an empty dictionary.")
+        else:
+            seen = _table("observations", observations)
+        episodes = cls(
+            seen,
+            actions,
+            _ends(episode_ends, len(actions)),
+            None if rewards is None else column("rewards", rewards),
+            None if terminals is None else flags("terminals", terminals),
+        )
+        for name, values in episodes.arrays().items():
+            if len(values) != len(actions):
+                raise InputError(f"{name} has {len(values)} rows, but actions has {len(actions)}.")
+        if episodes.terminals is not None:
+            for row in np.setdiff1d(np.flatnonzero(episodes.terminals), episodes.episode_ends - 1)[:1]:
+                raise InputError(f"terminals is set at {episodes.locate(row)}, which is not that episode's last step.")
+        return episodes
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The episodes of all parts, which must hold the same arrays."""
+        tables = [part.arrays() for part in parts]
+        arrays = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        seen = parts[0].observations
+        return cls(
+            {key: arrays[f"observations/{key}"] for key in seen} if isinstance(seen, dict) else arrays["observations"],
+            arrays["actions"],
+            np.cumsum(np.concatenate([part.lengths for part in parts])),
+            arrays.get("rewards"),
+            arrays.get("terminals"),
+        )
+
+    def __len__(self) -> int:
+        return len(self.episode_ends)
+
+    def __repr__(self) -> str:
+        return f"Episodes({len(self)} episodes, {self.steps} steps)"
+
+    @property
+    def steps(self) -> int:
+        return len(self.actions)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.episode_ends, prepend=0)
+
+    @property
+    def episode_starts(self) -> np.ndarray:
+        return self.episode_ends - self.lengths
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Every array with one row a step, by name."""
+        if isinstance(self.observations, dict):
+            named = {f"observations/{key}": values for key, values in self.observations.items()}
+        else:
+            named = {"observations": self.observations}
+        others = {"actions": self.actions, "rewards": self.rewards, "terminals": self.terminals}
+        return named | {name: values for name, values in others.items() if values is not None}
+
+    def split(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Cuts an array with one row a step into one array an episode."""
+        return np.split(rows, self.episode_ends[:-1])
+
+    def select(self, indices: Iterable[int]) -> Self:
+        chosen = np.fromiter(indices, int)
+        if not len(chosen):
+            raise InputError("Select at least one episode.")
+        rows_of = self.split(np.arange(self.steps))
+        rows = np.concatenate([rows_of[index] for index in chosen])
+        return type(self)(
+            map_observations(lambda values: values[rows], self.observations),
+            self.actions[rows],
+            np.cumsum(self.lengths[chosen]),
+            None if self.rewards is None else self.rewards[rows],
+            None if self.terminals is None else self.terminals[rows],
+        )
+
+    def locate(self, row: int) -> str:
+        episode = int(np.searchsorted(self.episode_ends, row, side="right"))
+        return f"episode {episode}, step {row - self.episode_starts[episode]}"
+
+    def non_finite(self) -> list[str]:
+        """One sentence for each array that holds NaN or infinity."""
+        faults = []
+        for name, values in self.arrays().items():
+            rows = np.flatnonzero(~np.isfinite(values).reshape(self.steps, -1).all(axis=1))
+            if len(rows):
+                kind = "NaN" if np.isnan(values[rows[0]]).any() else "infinity"
+                more = f", and is not finite in {len(rows) - 1} more rows" if len(rows) > 1 else ""
+                faults.append(f"{name} has {kind} at {self.locate(rows[0])}{more}.")
+        return faults
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(self.episode_ends.tobytes())
+        for name, values in self.arrays().items():
+            digest.update(f"{name}{values.dtype}{values.shape}".encode())
+            digest.update(np.ascontiguousarray(values).data)
+        return digest.hexdigest()
+
+    def save(self, path: str | Path) -> None:
+        """Writes an npz file that `load_episodes` reads."""
+        with atomic(Path(path)) as partial, partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, episode_ends=self.episode_ends, **self.arrays())
+
+
+def column(name: str, values: ArrayLike) -> np.ndarray:
+    array = as_numbers(name, values)
+    if array.ndim == 0 or array.size != len(array):
+        raise InputError(f"{name} must be a list of numbers, not an array of shape {array.shape}.")
+    return array.reshape(-1)
+
+
+def flags(name: str, values: ArrayLike) -> np.ndarray:
+    array = column(name, values)
+    for row in np.flatnonzero((array != 0) & (array != 1))[:1]:
+        raise InputError(f"{name} must hold only 0 and 1, but row {row} is {array[row]}.")
+    return array.astype(bool)
+
+
+def _table(name: str, values: ArrayLike) -> np.ndarray:
+    array = as_numbers(name, values)
+    if array.ndim == 0 or array.size == 0:
+        raise InputError(f"{name} is empty: it has shape {array.shape}, where one row a step is needed.")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _ends(episode_ends: ArrayLike, steps: int) -> np.ndarray:
+    ends = column("episode_ends", episode_ends)
+    if not len(ends) or ends.dtype == bool or not np.isfinite(ends).all() or (ends % 1).any():
+        raise InputError("episode_ends must be whole numbers: for each episode, the row after its last.")
+    ends = ends.astype(np.int64)
+    for episode in np.flatnonzero(np.diff(ends, prepend=0) <= 0)[:1]:
+        raise InputError(
+            f"episode_ends must rise from above 0, but entry {episode} is {ends[episode]}. "
+            "It holds the running total of steps, not lengths or starts."
+        )
+    if ends[-1] != steps:
+        raise InputError(f"episode_ends finishes at {ends[-1]}, but actions has {steps} rows.")
+    return ends

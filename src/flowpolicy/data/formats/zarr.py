@@ -1,0 +1,61 @@
+"""Diffusion Policy's replay buffers, as a folder or a zip: flat arrays under `data/`, and `meta/episode_ends`."""
+
+from functools import partial
+from pathlib import Path, PurePosixPath
+from zipfile import ZipFile, is_zipfile
+
+import numpy as np
+import zarr
+
+from flowpolicy.data.formats.flat import Keys, Recording, Stored, assemble
+from flowpolicy.errors import InputError
+
+GROUP_FILES = (".zgroup", "zarr.json")
+
+
+def recognises(path: Path) -> bool:
+    return bool(_roots(path))
+
+
+def read(path: Path, keys: Keys) -> Recording:
+    root, *others = _roots(path)
+    if others:
+        raise InputError(f"holds several zarr stores ({', '.join([root, *others])}). Name one of them.")
+    store = zarr.storage.LocalStore(path, read_only=True) if path.is_dir() else zarr.storage.ZipStore(path, mode="r")
+    with store:
+        group = zarr.open_group(store, path=root, mode="r")
+        arrays = {name: node for name, node in group.members(max_depth=None) if isinstance(node, zarr.Array)}
+        if "meta/episode_ends" not in arrays:
+            raise InputError("has no meta/episode_ends, so it is not a Diffusion Policy replay buffer.")
+        stored = {
+            name.partition("/")[2]: Stored(array.shape, array.dtype, partial(_read, name, array))
+            for name, array in sorted(arrays.items())
+            if name.startswith("data/") or name == "meta/episode_ends"
+        }
+        return assemble(stored, keys)
+
+
+def _roots(path: Path) -> list[str]:
+    """The outermost groups. An archive, or the folder that it unpacks to, often wraps the store in folders."""
+    if path.is_dir():
+        names = [str(file.relative_to(path)) for name in GROUP_FILES for file in path.glob(name)]
+        names = names or [file.relative_to(path).as_posix() for name in GROUP_FILES for file in path.glob(f"*/{name}")]
+    elif is_zipfile(path):
+        with ZipFile(path) as archive:
+            names = archive.namelist()
+    else:
+        return []
+    groups = {PurePosixPath(name).parent for name in names if PurePosixPath(name).name in GROUP_FILES}
+    return sorted("/".join(group.parts) for group in groups if groups.isdisjoint(group.parents))
+
+
+def _read(name: str, array: zarr.Array) -> np.ndarray:
+    # zarr fills a lost chunk with zeros. It also leaves out chunks that are all zeros, which is the norm only for
+    # sparse columns such as rewards and flags.
+    sparse = name.removeprefix("data/") in ("reward", "rewards", "terminals", "timeouts")
+    if not sparse and (missing := array.nchunks - array.nchunks_initialized) > 0:
+        raise InputError(
+            f"{name} lacks {missing} of its {array.nchunks} chunks, which would read as {array.fill_value}. "
+            "Copy the data again; if those rows are really that value, save it with write_empty_chunks=True."
+        )
+    return np.asarray(array[...])

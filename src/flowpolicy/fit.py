@@ -1,0 +1,96 @@
+"""From episodes to a policy."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from threading import Lock
+from typing import Any, cast
+
+import torch
+
+from flowpolicy.data.chunks import Chunks
+from flowpolicy.data.episodes import Episodes
+from flowpolicy.data.layout import Layout
+from flowpolicy.errors import InputError, unknown
+from flowpolicy.flow.loss import Batch
+from flowpolicy.policy import Model, Policy, choose_device
+from flowpolicy.settings import Settings
+from flowpolicy.tasks import task_named
+from flowpolicy.training import Checkpoint, generator_for, optimise
+
+CALIBRATION_SAMPLES = 4096
+
+_global_generator = Lock()
+
+
+def train(
+    episodes: Episodes,
+    method: str | None = None,
+    *,
+    task: str | None = None,
+    device: str | None = None,
+    checkpoint: str | Path | None = None,
+    checkpoint_seconds: float = 10,
+    progress: bool | None = None,
+    watch: Callable[[int, Callable[[], Policy]], None] | None = None,
+    **keywords: Any,
+) -> Policy:
+    """Trains a policy; the other keywords are the fields of `Settings`.
+
+    `task` starts from that task's tuned settings and features. A run with a `checkpoint` file resumes from it.
+    The progress bar shows at a terminal or in a notebook, unless `progress` says otherwise. Every few steps,
+    `watch` gets the step and a function that returns the policy as it stands.
+    """
+    if not isinstance(episodes, Episodes):
+        raise InputError(f"train takes Episodes, not {type(episodes).__name__}: see load_episodes and from_arrays.")
+    settings = settings_for(task, keywords | ({} if method is None else {"method": method}))
+    layout = Layout.of(episodes)
+    for name in filter(None, (task, settings.features)):
+        task_named(name).check_fits(layout, "The data")
+    where = choose_device(device)
+
+    # torch's layers draw their first weights from the global generator, which the caller gets back untouched.
+    with _global_generator, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(settings.seed)
+        model = Model(layout, settings).to(where)
+    scaling = model.scaling
+    chunks = Chunks(scaling.features.extend(episodes), layout, settings.history, settings.horizon, where)
+    scaling.fit(chunks)
+
+    def draw(count: int, generator: torch.Generator) -> Batch:
+        def normal(like: torch.Tensor) -> torch.Tensor:
+            return torch.randn(like.shape, generator=generator, device=where)
+
+        windows, actions = chunks.sample(count, generator)
+        windows = scaling.features.perturb(windows, generator)
+        condition, chunk = scaling.condition(windows), scaling.encode(actions, windows)
+        if settings.observation_noise:
+            condition += settings.observation_noise * normal(condition)
+        return Batch(condition, chunk, normal(chunk), torch.rand(count, generator=generator, device=where))
+
+    @torch.no_grad()
+    def finished(trained: Model) -> Policy:
+        trained.method.calibrate(draw(CALIBRATION_SAMPLES, generator_for(where, settings.seed, 0, 2)))
+        return Policy(trained, layout, settings)
+
+    def watch_model(step: int, averaged: Callable[[], torch.nn.Module]) -> None:
+        if watch:
+            watch(step, lambda: finished(cast(Model, averaged())))
+
+    resumable = None
+    if checkpoint is not None:
+        run = hashlib.sha256((settings.model_dump_json() + episodes.fingerprint()).encode()).hexdigest()
+        resumable = Checkpoint(Path(checkpoint).expanduser(), run, checkpoint_seconds)
+    with torch.enable_grad():
+        optimise(model, model.method.phases(), draw, settings, resumable, progress, watch_model)
+    return finished(model)
+
+
+def settings_for(task: str | None, keywords: Mapping[str, Any]) -> Settings:
+    """The defaults, under the task's tuned settings, under the caller's own."""
+    for name in keywords.keys() - Settings.model_fields.keys():
+        raise unknown("setting", name, Settings.model_fields)
+    tuned = {"features": task, **task_named(task).settings} if task is not None else {}
+    if "execute" in keywords and "horizon" not in keywords and "horizon" in tuned:
+        tuned["horizon"] = max(tuned["horizon"], Settings.parse({"execute": keywords["execute"]}).execute)
+    return Settings.parse(tuned | dict(keywords))

@@ -1,0 +1,45 @@
+"""A mixture of Gaussians over whole chunks: a flow's belief about where it will end."""
+
+from typing import NamedTuple
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from flowpolicy.shapes import Chunk, PerSample
+
+NEGLIGIBLE = 30  # Nats. Below this, gradients are denormal numbers, which a CPU multiplies very slowly.
+
+
+class Mixture(NamedTuple):
+    means: Float[Tensor, "batch components horizon action"]
+    spreads: Float[Tensor, "batch components"]
+    """Each component's standard deviation, the same for every entry of the chunk."""
+    log_weights: Float[Tensor, "batch components"]
+
+    def log_likelihood(self, chunk: Chunk) -> PerSample:
+        """Up to a constant."""
+        squared_distance = (self.means - chunk[:, None]).flatten(2).square().sum(dim=2)
+        joint = self.log_weights - squared_distance / (2 * self.spreads.square()) - chunk[0].numel() * self.spreads.log()
+        return joint.clamp(min=joint.detach().amax(dim=1, keepdim=True) - NEGLIGIBLE).logsumexp(dim=1)
+
+    def mean(self) -> Chunk:
+        return torch.einsum("bk,bkha->bha", self.log_weights.exp(), self.means)
+
+    def variance_between(self) -> PerSample:
+        """Of the components' means, for an average entry."""
+        offsets = (self.means - self.mean()[:, None]).square().mean(dim=(2, 3))
+        return (self.log_weights.exp() * offsets).sum(dim=1)
+
+    def variance_within(self) -> PerSample:
+        return (self.log_weights.exp() * self.spreads.square()).sum(dim=1)
+
+    def pick(self, uniform: PerSample) -> Int[Tensor, " batch"]:
+        """A component for each sample, in proportion to its weight. A number near 0 gives the heaviest."""
+        log_weights, order = self.log_weights.sort(dim=1, descending=True)
+        rank = (log_weights.exp().cumsum(dim=1)[:, :-1] <= uniform[:, None]).sum(dim=1, keepdim=True)
+        return order.gather(1, rank).squeeze(1)
+
+    def component(self, index: Int[Tensor, " batch"]) -> tuple[Chunk, PerSample]:
+        rows = torch.arange(len(index), device=index.device)
+        return self.means[rows, index], self.spreads[rows, index]

@@ -1,0 +1,77 @@
+"""Ways to follow a flow. Each sample of a batch has its own time and its own count of network calls."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+
+from flowpolicy.shapes import Chunk, Condition, Count, PerSample, over_chunk
+
+Field: TypeAlias = Callable[[Chunk, PerSample, Condition], Chunk]
+FieldWithSigma: TypeAlias = Callable[[Chunk, PerSample, Condition], tuple[Chunk, PerSample]]
+
+END = 1 - 1e-4  # Steps summed in float32 stop just short of 1.
+
+
+class Sample(NamedTuple):
+    chunk: Chunk
+    nfe: Count
+
+
+def uniform_from(noise: Chunk, draw: int = 0) -> PerSample:
+    """A uniform number from the low digits of the noise, and so all but independent of it. Draws 0, 1 and 2 differ.
+
+    It keeps a sampler that makes choices a pure function of its noise. Powers of two make it exact in any runtime.
+    """
+    return (noise[:, 0, 0].abs() * 32 ** (draw + 1)).frac()
+
+
+def step_counts(steps: float, noise: Chunk) -> Count:
+    """Whole numbers that average `steps`: 1.4 is two steps for 40% of the samples, chosen at random."""
+    return int(steps) + (uniform_from(noise, draw=2) < steps % 1).long()
+
+
+def euler(field: Field, noise: Chunk, condition: Condition, steps: float) -> Sample:
+    """Equal steps from t = 0 to 1."""
+    counts = step_counts(steps, noise)
+    size = 1 / counts.to(noise.dtype)
+    z = noise
+    for step in range(int(steps)):
+        z = z + over_chunk(size) * field(z, step * size, condition)
+    if steps % 1 and (rows := counts > steps).any():
+        z[rows] += over_chunk(size[rows]) * field(z[rows], 1 - size[rows], condition[rows])
+    return Sample(z, counts)
+
+
+def adaptive(field: FieldWithSigma, noise: Chunk, condition: Condition, eta: float, min_step: float) -> Sample:
+    """RF-POLICY's Algorithm 2: steps of eta / sigma, no shorter than `min_step`, and never past t = 1."""
+    z, t = noise.clone(), noise.new_zeros(len(noise))
+    nfe = torch.zeros_like(t, dtype=torch.long)
+    while len(rows := (t < END).nonzero()[:, 0]):
+        velocity, sigma = field(z[rows], t[rows], condition[rows])
+        size = torch.where(sigma > eta, eta / sigma, 1).clamp(min=min_step).minimum(1 - t[rows])
+        z[rows] += over_chunk(size) * velocity
+        t[rows] += size
+        nfe[rows] += 1
+    return Sample(z, nfe)
+
+
+def rk45(field: Field, noise: Chunk, condition: Condition, tolerance: float = 1e-4) -> Sample:
+    """SciPy's Runge-Kutta solver, one sample at a time: the reference that the others are measured against."""
+    from scipy.integrate import solve_ivp
+
+    def solve(start: Chunk, given: Condition) -> tuple[Chunk, int]:
+        def derivative(t: float, z: np.ndarray) -> np.ndarray:
+            return field(start.new_tensor(z).view_as(start), start.new_tensor([t]), given).flatten().numpy(force=True)
+
+        solution = solve_ivp(derivative, (0, END), start.flatten().numpy(force=True), rtol=tolerance, atol=tolerance)
+        return start.new_tensor(solution.y[:, -1]).view_as(start), solution.nfev
+
+    chunks, counts = zip(*map(solve, noise.split(1), condition.split(1)), strict=True)
+    return Sample(torch.cat(chunks), torch.tensor(counts, device=noise.device))
+
+
+def inverse(field: Field, chunk: Chunk, condition: Condition, steps: int) -> Sample:
+    """The noise that the flow carries to `chunk`: equal steps from t = 1 back to 0."""
+    return euler(lambda z, t, given: -field(z, 1 - t, given), chunk, condition, steps)

@@ -1,0 +1,34 @@
+"""The measures of a policy beyond its success rate."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+
+def diversity_radius(demonstrations: Sequence[np.ndarray]) -> float:
+    """The farthest that any demonstrated position lies from every other demonstration."""
+    points = np.concatenate(demonstrations)
+    owners = np.repeat(np.arange(len(demonstrations)), [len(path) for path in demonstrations])
+    return max(
+        float(KDTree(points[owners != index], balanced_tree=False).query(path)[0].max())
+        for index, path in enumerate(demonstrations)
+    )
+
+
+def diversity(demonstrations: Sequence[np.ndarray], rollouts: Sequence[np.ndarray], radius: float) -> float:
+    """The share of demonstrated positions with a rollout's position within the radius."""
+    visited = KDTree(np.unique(np.concatenate(rollouts), axis=0))
+    return float(np.isfinite(visited.query(np.concatenate(demonstrations), distance_upper_bound=radius)[0]).mean())
+
+
+def route_entropy(routes: Iterable[Hashable]) -> float:
+    """In bits; 0 for one route, or for none."""
+    counts = np.array(list(Counter(routes).values()))
+    return float(np.sum(counts / counts.sum() * np.log2(counts.sum() / counts)))
+
+
+def learning_efficiency(steps: Sequence[int], success: Sequence[float]) -> float:
+    """LEI: the area under success against training steps, from no success at step 0, as a share of the budget."""
+    return float(np.trapezoid([0, *success], [0, *steps]) / steps[-1])

@@ -1,0 +1,143 @@
+"""A trained policy: NumPy in and out, in the user's own units."""
+
+from collections import deque
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import nn
+
+from flowpolicy import storage
+from flowpolicy.data.episodes import ObservationsLike, as_numbers
+from flowpolicy.data.features import Features
+from flowpolicy.data.layout import Layout
+from flowpolicy.data.scaling import Scaling
+from flowpolicy.errors import InputError, unknown
+from flowpolicy.imitation import method_named
+from flowpolicy.networks import Sizes
+from flowpolicy.settings import Settings
+from flowpolicy.tasks import task_named
+
+SAMPLING_SETTINGS = ("execute", "solver_steps", "one_step_share", "min_step", "method")
+SAME_TRAINING = {"ddpm", "ddim"}
+
+
+class Plan(NamedTuple):
+    actions: np.ndarray
+    """(batch, horizon, action). The first is for the latest observation."""
+    nfe: np.ndarray
+    """(batch,): the network calls that each row took."""
+
+
+class Model(nn.Module):
+    """All of a policy's tensors."""
+
+    def __init__(self, layout: Layout, settings: Settings) -> None:
+        super().__init__()
+        features = task_named(settings.features).features if settings.features else Features()
+        self.scaling = Scaling(layout, features, settings.history)
+        sizes = Sizes(self.scaling.condition_size, settings.horizon, layout.action)
+        self.method = method_named(settings.method)(sizes, settings)
+
+    @classmethod
+    def holding(cls, tensors: dict[str, torch.Tensor], layout: Layout, settings: Settings) -> Self:
+        with torch.device("meta"):  # No weights are made up, so a tensor that is missing cannot go unnoticed.
+            model = cls(layout, settings)
+        model.load_state_dict(tensors, assign=True)
+        return model
+
+
+class Policy:
+    """Made by `train` or `load_policy`."""
+
+    def __init__(self, model: Model, layout: Layout, settings: Settings) -> None:
+        self.model, self.layout, self.settings = model, layout, settings
+        self._random = np.random.default_rng()
+        self._history: deque[np.ndarray] = deque(maxlen=settings.history)
+        self._queue: deque[np.ndarray] = deque()
+
+    def __repr__(self) -> str:
+        return "Policy({method}, history={history}, horizon={horizon}, execute={execute})".format(**dict(self.settings))
+
+    def reset(self, seed: int | None = None) -> None:
+        """Starts a new episode. A seed makes its actions repeatable."""
+        self._history.clear()
+        self._queue.clear()
+        if seed is not None:
+            self._random = np.random.default_rng(seed)
+
+    def act(self, observation: ObservationsLike) -> np.ndarray:
+        """One control step. Plans a new chunk whenever `execute` actions of the last have been used."""
+        state = self.layout.state(observation).astype(np.float64)
+        self._history.extend([state] * (1 if self._history else self.settings.history))
+        if not self._queue:
+            plan = self.plan_states(np.stack(self._history)[None], self._noise(1, self._random))
+            self._queue.extend(plan.actions[0, : self.settings.execute])
+        return self._queue.popleft()
+
+    def plan(self, observations: ObservationsLike, *, seed: int | None = None, noise: ArrayLike | None = None) -> Plan:
+        """Chunks for observations of shape (batch, history, ...). The same `seed` or `noise` gives the same plan."""
+        windows = self.layout.state(observations, "batch", self.settings.history)
+        if noise is None:
+            random = self._random if seed is None else np.random.default_rng(seed)
+            return self.plan_states(windows, self._noise(len(windows), random))
+        if seed is not None:
+            raise InputError("Give seed or noise, not both.")
+        noise, shape = as_numbers("noise", noise), (len(windows), *self.chunk_shape)
+        if noise.shape != shape or not np.isfinite(noise).all():
+            raise InputError(f"noise must be finite and of shape {shape}; it has shape {noise.shape}.")
+        return self.plan_states(windows, noise)
+
+    @torch.inference_mode()
+    def plan_states(self, windows: np.ndarray, noise: np.ndarray) -> Plan:
+        """`plan`, for observations that are already checked and flat."""
+        scaling = self.model.scaling
+        seen = torch.from_numpy(windows.astype(np.float64)).to(scaling.low.device)
+        start = torch.from_numpy(noise.astype(np.float32)).to(scaling.low.device)
+        chunk, nfe = self.model.method.sample(start, scaling.condition(seen))
+        actions = scaling.decode(chunk, seen).cpu().numpy()
+        if np.isnan(actions).any():
+            raise InputError("No action could be computed: an observation is far outside the training data's range.")
+        return Plan(actions.astype(self.layout.action_dtype), nfe.cpu().numpy())
+
+    @property
+    def chunk_shape(self) -> tuple[int, int]:
+        return self.settings.horizon, self.layout.action
+
+    def _noise(self, batch: int, random: np.random.Generator) -> np.ndarray:
+        return random.standard_normal((batch, *self.chunk_shape), np.float32)
+
+    def sampling(self, **changes: object) -> Self:
+        """A policy with the same weights and other sampling settings, such as `solver_steps=2`."""
+        for name in changes.keys() - SAMPLING_SETTINGS:
+            raise unknown("sampling setting", name, SAMPLING_SETTINGS)
+        settings = self.settings.changed(**changes)
+        if settings.method != self.settings.method and {settings.method, self.settings.method} != SAME_TRAINING:
+            raise InputError(f"Weights trained for {self.settings.method} cannot be sampled as {settings.method}.")
+        return type(self)(Model.holding(self.model.state_dict(), self.layout, settings), self.layout, settings)
+
+    def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
+        description = {"settings": self.settings.model_dump(), "layout": self.layout.model_dump()}
+        storage.write_policy(Path(folder).expanduser(), description, self.model.state_dict(), overwrite)
+
+
+def load_policy(folder: str | Path, *, device: str | None = None) -> Policy:
+    folder = Path(folder).expanduser()
+    description, tensors = storage.read_policy(folder)
+    try:
+        settings = Settings.parse(description.get("settings"), "settings")
+        layout = Layout.parse(description.get("layout"), "layout")
+        model = Model.holding(tensors, layout, settings)
+    except (InputError, RuntimeError, IndexError) as error:
+        raise InputError(f"{folder / storage.DESCRIPTION} does not describe {storage.WEIGHTS}: {error}") from error
+    return Policy(model.to(choose_device(device)), layout, settings)
+
+
+def choose_device(name: str | None) -> torch.device:
+    """CUDA where there is one, unless told otherwise."""
+    known = ["cpu", *(["cuda"] * torch.cuda.is_available()), *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]
+    if name is not None and str(name) not in known:
+        raise unknown("device", name, known)
+    return torch.device(name or ("cuda" if "cuda" in known else "cpu"))

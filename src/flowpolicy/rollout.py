@@ -1,0 +1,97 @@
+"""The one rollout loop: many episodes side by side, with one batched decision for all that are still running."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from flowpolicy.data.episodes import Episodes
+from flowpolicy.errors import InputError
+from flowpolicy.parallel import spread
+from flowpolicy.policy import Policy
+from flowpolicy.tasks import task_named
+from flowpolicy.tasks.task import Agent, Environments, Task
+
+BATCH = 100  # Fixed, because a matrix product's rounding depends on the batch, and a rollout magnifies it.
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """One entry an episode."""
+
+    episodes: Episodes
+    success: np.ndarray
+    score: np.ndarray
+    """The best over the episode's steps."""
+    calls: np.ndarray
+    decisions: np.ndarray
+
+    @property
+    def nfe(self) -> float:
+        """Network calls a decision."""
+        return float(self.calls.sum() / self.decisions.sum())
+
+    def summary(self) -> dict[str, float]:
+        return {"success": float(self.success.mean()), "score": float(self.score.mean()), "nfe": self.nfe}
+
+
+class PolicyAgent:
+    """A policy with one stream of noise for each episode, so that an episode is the same in any company."""
+
+    def __init__(self, policy: Policy, seeds: Sequence[int]) -> None:
+        self.policy, self.history, self.execute = policy, policy.settings.history, policy.settings.execute
+        self.streams = [np.random.default_rng([seed, 1]) for seed in seeds]
+
+    def decide(self, rows: np.ndarray, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        noise = np.stack([self.streams[row].standard_normal(self.policy.chunk_shape, np.float32) for row in rows])
+        return self.policy.plan_states(windows, noise)
+
+
+def run(agent: Agent, environments: Environments, max_steps: int, watch: Callable[[], None] | None = None) -> Rollouts:
+    """Runs each environment until it succeeds or time is up. `watch` is called after every step."""
+    windows = np.repeat(environments.observations[:, None], agent.history, axis=1)
+    count = len(windows)
+    success, score = np.zeros(count, bool), np.zeros(count)
+    calls, decisions = np.zeros(count, int), np.zeros(count, int)
+    rows, record = np.arange(count), []
+    for step in range(max_steps):
+        if step % agent.execute == 0:
+            chunks, nfe = agent.decide(rows, windows)
+            calls[rows] += nfe
+            decisions[rows] += 1
+        actions = chunks[:, step % agent.execute]
+        record.append((rows, windows[:, -1], actions))
+        reward, done = environments.step(rows, actions)
+        score[rows] = np.maximum(score[rows], reward)
+        windows = np.concatenate([windows[:, 1:], environments.observations[rows, None]], axis=1)
+        if watch:
+            watch()
+        if done.any():
+            success[rows[done]] = True
+            rows, windows, chunks = rows[~done], windows[~done], chunks[~done]
+            if not len(rows):
+                break
+    owners, observations, actions = map(np.concatenate, zip(*record, strict=True))
+    order, ends = np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))
+    terminals = np.zeros(len(order), bool)
+    terminals[ends - 1] = success
+    return Rollouts(Episodes(observations[order], actions[order], ends, None, terminals), success, score, calls, decisions)
+
+
+def evaluate(policy: Policy, task: str | Task, *, episodes: int = 50, seed: int = 0) -> Rollouts:
+    """Runs the episodes seeded `seed`, `seed + 1`, ... on all cores."""
+    task = task_named(task) if isinstance(task, str) else task
+    task.check_fits(policy.layout, "The policy")
+    if episodes < 1 or seed < 0:
+        raise InputError(f"episodes must be 1 or more and seed 0 or more, not {episodes} and {seed}.")
+    seeds = range(seed, seed + episodes)
+    parts = spread(partial(run_policy, policy, task), [seeds[start : start + BATCH] for start in range(0, episodes, BATCH)])
+    return Rollouts(
+        Episodes.join([part.episodes for part in parts]),
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("success", "score", "calls", "decisions")),
+    )
+
+
+def run_policy(policy: Policy, task: Task, seeds: Sequence[int]) -> Rollouts:
+    return run(PolicyAgent(policy, seeds), task.start(seeds), task.max_steps)

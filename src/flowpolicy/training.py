@@ -1,0 +1,179 @@
+"""The one training loop: seeded, averaged, checkpointed and resumable."""
+
+import time
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from flowpolicy.errors import InputError, TrainingError
+from flowpolicy.flow.loss import Batch
+from flowpolicy.settings import Settings
+from flowpolicy.shapes import Loss
+from flowpolicy.storage import read_tensors, write_tensors
+
+Draw: TypeAlias = Callable[[int, torch.Generator], Batch]
+
+# Batches are drawn a block at a time, from a generator seeded by the block's place in the run. So a run can stop
+# between any two blocks, and has no random state to save.
+BLOCK = 25
+WARMUP = 100
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A stretch of training with one loss."""
+
+    name: str
+    share: float
+    """Of the run's steps, so that every method has the same budget."""
+    trained: nn.Module
+    loss: Callable[[Batch], Loss]
+    data: Callable[[Draw, int, torch.Generator], Draw] | None = None
+    """Makes the phase's own data from the demonstrations, given how many samples it will draw."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    run: str
+    """Names the settings and the data, so that no other run resumes from this one."""
+    seconds: float
+
+    def write(self, step: int, tensors: dict[str, Tensor]) -> None:
+        write_tensors(self.path, tensors, {"run": self.run, "step": str(step)})
+
+    def read(self) -> tuple[int, dict[str, Tensor]]:
+        if not self.path.exists():
+            return 0, {}
+        tensors, metadata = read_tensors(self.path)
+        if metadata.get("run") != self.run:
+            raise InputError(f"{self.path} is from a run with other settings or data. Delete it to start afresh.")
+        return int(metadata["step"]), tensors
+
+
+class Learner:
+    """One phase's changing state: the weights, their running average, and Adam's moments."""
+
+    def __init__(self, phase: Phase, steps: int, settings: Settings) -> None:
+        self.loss, self.steps, self.settings = phase.loss, steps, settings
+        self.weights: list[Tensor] = list(phase.trained.parameters())
+        self.average = [weight.detach().clone() for weight in self.weights]
+        self.optimizer = torch.optim.AdamW(
+            self.weights, settings.learning_rate, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
+        )
+        device = self.weights[0].device
+        self.autocast = torch.autocast(device.type, torch.bfloat16, settings.precision == "auto" and has_bf16(device))
+
+    def update(self, batch: Batch, step: int) -> Loss:
+        warmup, decay = (step + 1) / min(WARMUP, self.steps / 10), 2 * (1 - step / self.steps)
+        self.optimizer.param_groups[0]["lr"] = self.settings.learning_rate * min(warmup, 1, decay)
+        with self.autocast:
+            loss = self.loss(batch)
+        self.optimizer.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.weights, 1.0, foreach=True)
+        self.optimizer.step()
+        with torch.no_grad():
+            # The average spans about the last twentieth of the steps so far.
+            torch._foreach_lerp_(self.average, self.weights, 20 / (step + 20))
+        return loss.detach()
+
+    def averaged(self, model: nn.Module) -> nn.Module:
+        """A copy of the model that holds the averaged weights."""
+        pairs = zip(self.weights, self.average, strict=True)
+        return deepcopy(model, {id(weight): nn.Parameter(mean.clone()) for weight, mean in pairs})
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{index}.{name}": tensor
+            for index, (weight, mean) in enumerate(zip(self.weights, self.average, strict=True))
+            for name, tensor in {"weight": weight, "average": mean, **self.optimizer.state[weight]}.items()
+        }
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Tensor]) -> None:
+        for index, (weight, mean) in enumerate(zip(self.weights, self.average, strict=True)):
+            own = {name: tensor.to(weight.device, copy=True) for name, tensor in _within(f"{index}.", state).items()}
+            weight.copy_(own.pop("weight"))
+            mean.copy_(own.pop("average"))
+            self.optimizer.state[weight] = own
+
+
+def optimise(
+    model: nn.Module,
+    phases: Sequence[Phase],
+    draw: Draw,
+    settings: Settings,
+    checkpoint: Checkpoint | None = None,
+    progress: bool | None = None,
+    watch: Callable[[int, Callable[[], nn.Module]], None] | None = None,
+) -> None:
+    """Trains the model in place. After each block, `watch` gets the step and a way to copy the averaged model."""
+    device = next(model.parameters()).device
+    done, saved = checkpoint.read() if checkpoint else (0, {})
+    saved_at = time.monotonic()
+    ends = np.ceil(np.cumsum([phase.share for phase in phases]).round(6) * settings.steps).astype(int).tolist()
+    with tqdm(total=settings.steps, initial=done, unit="step", disable=None if progress is None else not progress) as bar:
+        for phase, start, end in zip(phases, [0, *ends], ends, strict=False):
+            if done > end or start == end:
+                continue
+            bar.set_description(phase.name)
+            if saved:
+                model.load_state_dict(_within("opening.", saved))
+            opening = {f"opening.{name}": tensor.clone() for name, tensor in model.state_dict().items()}
+            source = draw
+            if phase.data:
+                samples = (end - start) * settings.batch_size
+                source = phase.data(draw, samples, generator_for(device, settings.seed, start, 1))
+            learner = Learner(phase, end - start, settings)
+            if saved:
+                learner.restore(saved)
+                saved = {}
+
+            while done < end:
+                steps = range(done, min(done + BLOCK, end))
+                block = source(len(steps) * settings.batch_size, generator_for(device, settings.seed, done, 0))
+                batches = map(Batch, *(part.split(settings.batch_size) for part in block))
+                losses = torch.stack([learner.update(next(batches), step - start) for step in steps])
+                _check_finite(losses, learner.weights, steps, phase.name)
+                done = steps.stop
+                bar.set_postfix(loss=f"{losses.mean():.4f}", refresh=False)
+                bar.update(len(steps))
+                if watch:
+                    watch(done, lambda learner=learner: learner.averaged(model))  # type: ignore[misc]
+                if checkpoint and time.monotonic() - saved_at >= checkpoint.seconds:
+                    checkpoint.write(done, opening | learner.state())
+                    saved_at = time.monotonic()
+            model.load_state_dict(learner.averaged(model).state_dict())
+
+
+def generator_for(device: torch.device, *path: int) -> torch.Generator:
+    return torch.Generator(device).manual_seed(int(np.random.SeedSequence(path).generate_state(1, np.uint64)[0]))
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether bfloat16 is in hardware. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _check_finite(losses: Tensor, weights: list[Tensor], steps: range, phase: str) -> None:
+    finite = losses.isfinite()
+    if not (finite.all() and nn.utils.get_total_norm(weights, torch.inf).isfinite()):
+        step = steps[min(int(finite.cumprod(0).sum()), len(steps) - 1)] + 1
+        raise TrainingError(
+            f"The {phase} loss is not finite at step {step}: training has diverged. Try a lower learning_rate."
+        )
+
+
+def _within(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
