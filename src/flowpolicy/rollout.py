@@ -13,6 +13,7 @@ from flowpolicy.policy import Policy
 from flowpolicy.tasks import task_named
 from flowpolicy.tasks.task import Agent, Environments, Task
 
+MAX_EPISODES = 100_000
 BATCH = 100  # Fixed, because a matrix product's rounding depends on the batch, and a rollout magnifies it.
 
 
@@ -48,8 +49,8 @@ class PolicyAgent:
         return self.policy.plan_states(windows, noise)
 
 
-def run(agent: Agent, environments: Environments, max_steps: int, watch: Callable[[], None] | None = None) -> Rollouts:
-    """Runs each environment until it succeeds or time is up. `watch` is called after every step."""
+def run(agent: Agent, environments: Environments, max_steps: int, watch: Callable[[int], None] | None = None) -> Rollouts:
+    """Runs each environment until it succeeds or time is up. `watch` gets the count of steps after each."""
     windows = np.repeat(environments.observations[:, None], agent.history, axis=1)
     count = len(windows)
     success, score = np.zeros(count, bool), np.zeros(count)
@@ -66,7 +67,7 @@ def run(agent: Agent, environments: Environments, max_steps: int, watch: Callabl
         score[rows] = np.maximum(score[rows], reward)
         windows = np.concatenate([windows[:, 1:], environments.observations[rows, None]], axis=1)
         if watch:
-            watch()
+            watch(step + 1)
         if done.any():
             success[rows[done]] = True
             rows, windows, chunks = rows[~done], windows[~done], chunks[~done]
@@ -79,18 +80,24 @@ def run(agent: Agent, environments: Environments, max_steps: int, watch: Callabl
     return Rollouts(Episodes(observations[order], actions[order], ends, None, terminals), success, score, calls, decisions)
 
 
-def evaluate(policy: Policy, task: str | Task, *, episodes: int = 50, seed: int = 0) -> Rollouts:
+def evaluate(policy: Policy, task: str, *, episodes: int = 50, seed: int = 0) -> Rollouts:
     """Runs the episodes seeded `seed`, `seed + 1`, ... on all cores."""
-    task = task_named(task) if isinstance(task, str) else task
-    task.check_fits(policy.layout, "The policy")
-    if episodes < 1 or seed < 0:
-        raise InputError(f"episodes must be 1 or more and seed 0 or more, not {episodes} and {seed}.")
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"episodes must be from 1 to {MAX_EPISODES}, not {episodes}.")
     seeds = range(seed, seed + episodes)
-    parts = spread(partial(run_policy, policy, task), [seeds[start : start + BATCH] for start in range(0, episodes, BATCH)])
+    parts = spread(partial(run_policy, policy, checked_task(policy, task, seed)), [seeds[start : start + BATCH] for start in range(0, episodes, BATCH)])
     return Rollouts(
         Episodes.join([part.episodes for part in parts]),
         *(np.concatenate([getattr(part, name) for part in parts]) for name in ("success", "score", "calls", "decisions")),
     )
+
+
+def checked_task(policy: Policy, name: str, seed: int) -> Task:
+    task = task_named(name)
+    task.check_fits(policy.layout, "The policy")
+    if seed < 0:
+        raise InputError(f"seed must be 0 or more, not {seed}.")
+    return task
 
 
 def run_policy(policy: Policy, task: Task, seeds: Sequence[int]) -> Rollouts:

@@ -1,0 +1,139 @@
+"""The `flowpolicy` command. Each subcommand imports what it needs, so that `--help` and `inspect` are quick."""
+
+import json as json_module
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from flowpolicy.errors import InputError, TrainingError
+
+Location = tyro.conf.Positional[Path]
+Switch = Annotated[bool, tyro.conf.FlagCreatePairsOff]
+
+CHECKPOINT = "checkpoint.safetensors"
+
+
+def inspect(
+    data: Location, json: Switch = False, observation_keys: tuple[str, ...] = (), action_key: str | None = None
+) -> None:
+    """Describe a data file: its episodes, keys, shapes, ranges and problems.
+
+    Args:
+        data: A zarr store (folder or zip) or an npz file.
+        json: Print JSON.
+        observation_keys: The arrays to observe, where their names are unusual.
+        action_key: The array of actions, where its name is unusual.
+    """
+    from flowpolicy.data.formats import read_recording
+    from flowpolicy.data.report import as_text, describe
+
+    report = describe(*read_recording(data, observation_keys, action_key))
+    print(json_module.dumps(report, indent=2) if json else as_text(report))
+
+
+def train(
+    data: Location,
+    out: Path,
+    method: str | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    task: str | None = None,
+    max_episodes: int | None = None,
+    set: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME=VALUE ...")] = (),
+    observation_keys: tuple[str, ...] = (),
+    action_key: str | None = None,
+    device: str | None = None,
+    overwrite: Switch = False,
+) -> None:
+    """Train a policy on a data file. If the run is stopped, the same command resumes it.
+
+    Args:
+        data: A zarr store (folder or zip) or an npz file.
+        out: The folder to save the policy in.
+        method: mixture_flow (the default), bc, ddpm, ddim, ddim_fair, rf1, rf2 or rf_policy.
+        steps: Training steps.
+        seed: The same seed gives the same policy.
+        task: Start from this task's tuned settings and features: pusht, or maze1 to maze6.
+        max_episodes: Use only the first episodes.
+        set: Any other setting, such as horizon=8 network=unet.
+        observation_keys: The arrays to observe, where their names are unusual.
+        action_key: The array of actions, where its name is unusual.
+        device: cpu or cuda. By default, CUDA where there is one.
+        overwrite: Replace a policy that is already in the folder.
+    """
+    from flowpolicy import fit, storage
+    from flowpolicy.data.formats import load_episodes
+
+    out = out.expanduser()
+    given = {"method": method, "steps": steps, "seed": seed}
+    keywords = {name: value for name, value in given.items() if value is not None} | dict(map(_assignment, set))
+    fit.settings_for(task, keywords)
+    storage.check_free(out, overwrite)
+    if max_episodes is not None and max_episodes < 1:
+        raise InputError(f"--max-episodes must be 1 or more, not {max_episodes}.")
+    episodes = load_episodes(data, observation_keys=observation_keys, action_key=action_key)
+    if max_episodes is not None:
+        episodes = episodes.select(range(min(max_episodes, len(episodes))))
+
+    out.mkdir(parents=True, exist_ok=True)  # A folder that cannot be made is better found before training.
+    started = time.monotonic()
+    policy = fit.train(episodes, task=task, device=device, checkpoint=out / CHECKPOINT, **keywords)  # type: ignore[arg-type]
+    policy.save(out, overwrite=overwrite)
+    (out / CHECKPOINT).unlink(missing_ok=True)
+    seconds = time.monotonic() - started
+    print(f"Trained {policy.settings.method} on {len(episodes)} episodes in {seconds:.0f} s, and saved it in {out}")
+
+
+def evaluate(
+    policy: Location,
+    task: str,
+    episodes: int = 50,
+    seed: int = 0,
+    json: Switch = False,
+    video: Path | None = None,
+    device: str | None = None,
+) -> None:
+    """Score a saved policy in a task's simulator.
+
+    Args:
+        policy: The folder that train wrote.
+        task: pusht, or maze1 to maze6.
+        episodes: How many episodes to run.
+        seed: The first episode's seed; the others count up from it.
+        json: Print JSON.
+        video: Also film an episode with the first seed, as an .mp4 or .gif file.
+        device: cpu or cuda. By default, CUDA where there is one.
+    """
+    from flowpolicy import rollout
+    from flowpolicy.policy import load_policy
+    from flowpolicy.video import film
+
+    loaded = load_policy(policy, device=device)
+    if video:
+        film(loaded, task, video.expanduser(), seed)
+    summary = rollout.evaluate(loaded, task, episodes=episodes, seed=seed).summary()
+    if json:
+        print(json_module.dumps({"task": task, "episodes": episodes, "seed": seed} | summary, indent=2))
+    else:
+        measures = "success {success:.3f}, score {score:.3f}, {nfe:.2f} network calls a decision".format(**summary)
+        print(f"{task}, {episodes} episodes from seed {seed}: {measures}")
+
+
+def _assignment(text: str) -> tuple[str, str | None]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set takes NAME=VALUE, not {text!r}.")
+    return name.replace("-", "_"), None if value.lower() == "none" else value
+
+
+def main(arguments: list[str] | None = None) -> None:
+    commands = {"inspect": inspect, "train": train, "eval": evaluate}
+    try:
+        tyro.extras.subcommand_cli_from_dict(commands, prog="flowpolicy", args=arguments)  # type: ignore[arg-type]
+    except (InputError, TrainingError, OSError) as error:
+        sys.exit(f"flowpolicy: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
