@@ -1,7 +1,4 @@
-"""Push-T on gym-pusht: push a T-shaped block onto its outline. The state is pusher x, y, block x, y, and angle."""
-
-from collections.abc import Sequence
-from types import MappingProxyType
+"""What every method is told of Push-T's geometry."""
 
 import numpy as np
 import torch
@@ -9,16 +6,12 @@ from torch import Tensor
 
 from flowpolicy.data.episodes import Episodes
 from flowpolicy.data.features import Actions, Features, Windows
-from flowpolicy.errors import needs_extra
-from flowpolicy.tasks.task import Task
+from flowpolicy.tasks.pusht.physics import ANGLE, BLOCK, PUSHER, SIDE
 
-SIDE = 512
 GOAL, GOAL_ANGLE = SIDE / 2, np.pi / 4
 CENTRE_OF_MASS = 45  # Along the stem, from the block's origin.
 NEAR, NEAR_ANGLE = 15, 0.2  # The errors that the last pushes correct.
 PUSHER_JITTER = 4
-
-PUSHER, BLOCK, ANGLE = slice(0, 2), slice(2, 4), 4
 
 
 def rotate(points: Tensor, angle: Tensor) -> Tensor:
@@ -66,34 +59,3 @@ class BlockFrame(Features):
 
     def from_frame(self, actions: Actions, windows: Windows) -> Actions:
         return rotate(actions, windows[:, -1:, ANGLE]) + windows[:, -1:, PUSHER]
-
-
-class Tables:
-    """gym-pusht, unchanged: its starts, its physics, and its score of min(coverage / 0.95, 1)."""
-
-    def __init__(self, seeds: Sequence[int]) -> None:
-        with needs_extra("sim"):
-            from gym_pusht.envs import PushTEnv
-        self.tables = [PushTEnv(visualization_width=SIDE, visualization_height=SIDE) for _ in seeds]
-        self.observations = np.stack([table.reset(seed=seed)[0] for table, seed in zip(self.tables, seeds, strict=True)])
-
-    def step(self, rows: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        outcomes = [self.tables[row].step(action)[:3] for row, action in zip(rows, actions.astype(float), strict=True)]
-        self.observations[rows], scores, successes = zip(*outcomes, strict=True)
-        return np.array(scores), np.array(successes)
-
-    def render(self, row: int) -> np.ndarray:
-        return self.tables[row].render()
-
-
-class PushT(Task):
-    name = "pusht"
-    observation_size, action_size, max_steps, steps_per_second = 5, 2, 300, 10
-    features = BlockFrame()
-    settings = MappingProxyType({"steps": 12000, "learning_rate": 3e-3, "weight_decay": 0.3})
-
-    def start(self, seeds: Sequence[int]) -> Tables:
-        return Tables(seeds)
-
-
-TASKS = {"pusht": PushT()}
