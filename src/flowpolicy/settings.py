@@ -71,7 +71,7 @@ class Settings(Checked):
     one_step_share: Real = Field(0.7, ge=0, le=1)
     min_step: Real = Field(0.2, ge=0.001, le=1)
     joint: bool = False
-    components: Positive = Field(8, le=256)
+    components: Positive = Field(16, le=256)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

@@ -8,6 +8,9 @@ from torch import Tensor
 
 from flowpolicy.shapes import Chunk, PerSample
 
+# A chunk's entries move together. Counted as independent, they would give each chunk wholly to one component, and
+# leave the others untrained there.
+MAX_DIMENSIONS = 8
 NEGLIGIBLE = 30  # Nats. Below this, gradients are denormal numbers, which a CPU multiplies very slowly.
 
 
@@ -17,22 +20,18 @@ class Mixture(NamedTuple):
     """Each component's standard deviation, the same for every entry of the chunk."""
     log_weights: Float[Tensor, "batch components"]
 
+    @property
+    def dimensions(self) -> int:
+        return min(self.means.shape[2:].numel(), MAX_DIMENSIONS)
+
     def log_likelihood(self, chunk: Chunk) -> PerSample:
         """Up to a constant."""
-        squared_distance = (self.means - chunk[:, None]).flatten(2).square().sum(dim=2)
-        joint = self.log_weights - squared_distance / (2 * self.spreads.square()) - chunk[0].numel() * self.spreads.log()
+        squared_distance = (self.means - chunk[:, None]).flatten(2).square().mean(dim=2)
+        joint = self.log_weights - self.dimensions * (squared_distance / (2 * self.spreads.square()) + self.spreads.log())
         return joint.clamp(min=joint.detach().amax(dim=1, keepdim=True) - NEGLIGIBLE).logsumexp(dim=1)
 
     def mean(self) -> Chunk:
         return torch.einsum("bk,bkha->bha", self.log_weights.exp(), self.means)
-
-    def variance_between(self) -> PerSample:
-        """Of the components' means, for an average entry."""
-        offsets = (self.means - self.mean()[:, None]).square().mean(dim=(2, 3))
-        return (self.log_weights.exp() * offsets).sum(dim=1)
-
-    def variance_within(self) -> PerSample:
-        return (self.log_weights.exp() * self.spreads.square()).sum(dim=1)
 
     def pick(self, uniform: PerSample) -> Int[Tensor, " batch"]:
         """A component for each sample, in proportion to its weight. A number near 0 gives the heaviest."""

@@ -13,11 +13,9 @@ from flowpolicy.networks import Sizes
 from flowpolicy.settings import Settings
 from flowpolicy.shapes import Chunk, Condition, Loss, PerSample, over_chunk
 
-STARTS = 0.5
-MIN_SPREAD = 0.02
-BROAD = 0.25
-ZOOM = 1.0
-GATE = 1.0
+STARTS = 0.7  # Most decisions end after the call at t = 0.
+MIN_SPREAD, BROAD = 0.02, 0.2  # In standard deviations of the actions.
+VALLEY = 1.0  # Nats: how much less likely than a mode the mean must be, for there to be several modes.
 
 
 class MixtureFlow(Method):
@@ -26,17 +24,19 @@ class MixtureFlow(Method):
         if (settings.solver_steps or 1) > 2:
             raise InputError(f"solver_steps must be from 1 to 2 for {settings.method}.")
         self.head = nn.Linear(self.network.embedding_size, 2 * settings.components)
+        # Components that start together tend to stay together, and leave modes unclaimed.
+        self.anchors = nn.Parameter(torch.randn(settings.components, 1, sizes.action))
 
     def ends(self, z: Chunk, t: PerSample, condition: Condition) -> Mixture:
         """Where a path through z may end. At t = 0, z says nothing of that, so the network is not shown it."""
         output = self.network(z * over_chunk(t), t, condition)
         spreads, logits = self.head(output.embedding).float().chunk(2, dim=1)
-        return Mixture(output.chunks, functional.softplus(spreads) + MIN_SPREAD, logits.log_softmax(dim=1))
+        return Mixture(output.chunks + self.anchors, functional.softplus(spreads) + MIN_SPREAD, logits.log_softmax(dim=1))
 
     def loss(self, batch: Batch) -> Loss:
         batch = batch.with_starts(STARTS)
         ends = self.ends(batch.z, batch.t, batch.condition)
-        return -ends.log_likelihood(batch.actions).mean() / batch.actions[0].numel()
+        return -ends.log_likelihood(batch.actions).mean() / ends.dimensions
 
     def sample(self, noise: Chunk, condition: Condition) -> Sample:
         """Picks a mode. If that is too broad to be one mode, goes part of the way towards it and picks again."""
@@ -44,12 +44,12 @@ class MixtureFlow(Method):
         chunk, spread = ends.component(ends.pick(uniform_from(noise)))
         if self.settings.solver_steps:
             again = step_counts(self.settings.solver_steps, noise) > 1
-        else:
-            again = (spread > BROAD) & (ends.variance_between() > GATE * ends.variance_within())
+        elif (again := spread > BROAD).any():
+            again &= ends.log_likelihood(chunk) - ends.log_likelihood(ends.mean()) > VALLEY
         if again.any():
             noise, spread = noise[again], spread[again]
             # Stop where the noise is as large as the component, and so still hides whatever it has merged.
-            t = 1 / (1 + ZOOM * spread * noise[0].numel() ** 0.5)
+            t = 1 / (1 + spread * noise[0].numel() ** 0.5)
             z = over_chunk(t) * chunk[again] + over_chunk(torch.hypot(t * spread, 1 - t)) * noise
             ends = self.ends(z, t, condition[again])
             chunk[again] = ends.component(ends.pick(uniform_from(noise, draw=1)))[0]

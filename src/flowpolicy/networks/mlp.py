@@ -19,10 +19,12 @@ class ResidualMLP(Network):
         )
         self.norm = nn.LayerNorm(width)
         self.leave = nn.Linear(width, chunks * chunk_size)
+        self.bypass = nn.Linear(width, 1)
         with torch.no_grad():
             # The observation starts as loud as the chunk, however many more numbers the chunk has.
             self.enter.weight[:, : sizes.condition].normal_(std=sizes.condition**-0.5)
             self.leave.weight *= 0.3
+            self.bypass.weight.zero_()
 
     def forward(self, z: Chunk, t: PerSample, condition: Condition) -> Output:
         # bfloat16 would round a position to a few hundred levels.
@@ -31,4 +33,6 @@ class ResidualMLP(Network):
         for block in self.blocks:
             hidden = hidden + block(hidden)
         hidden = self.norm(hidden)
-        return Output(self.leave(hidden).float().unflatten(1, (-1, *z.shape[1:])), hidden)
+        chunks = self.leave(hidden).float().unflatten(1, (-1, *z.shape[1:]))
+        # A velocity is mostly a multiple of z, which need not squeeze through the hidden layers.
+        return Output(chunks + (self.bypass(hidden).float()[..., None] * z)[:, None], hidden)

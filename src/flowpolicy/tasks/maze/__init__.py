@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from flowpolicy.data.features import Features
-from flowpolicy.tasks.maze.features import Hindsight
+from flowpolicy.tasks.maze.features import BallFrame, Hindsight
 from flowpolicy.tasks.maze.grid import Grid
 from flowpolicy.tasks.maze.layouts import FIXED_TARGET, RANDOM_TARGET
 from flowpolicy.tasks.maze.physics import Balls
@@ -21,12 +21,12 @@ STEPS_A_CELL = 60  # The time limit: about twice what the demonstrator needs for
 
 class Maze(Task):
     action_size, steps_per_second = 2, 100
-    settings = MappingProxyType({"width": 128, "steps": 4000, "learning_rate": 5e-3})
+    settings = MappingProxyType({"width": 128, "steps": 2000, "observation_noise": 0.03, "learning_rate": 5e-3})
 
     def __init__(self, name: str, drawing: str, random_target: bool) -> None:
         self.name, self.grid, self.random_target = name, Grid(drawing), random_target
         self.observation_size = 6 if random_target else 4
-        self.features = Hindsight() if random_target else Features()
+        self.features = Hindsight() if random_target else BallFrame()
         self.max_steps = STEPS_A_CELL * self.grid.distance(self.grid.start, self.grid.goal)
 
     def start(self, seeds: Sequence[int]) -> Balls:

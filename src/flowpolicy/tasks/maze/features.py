@@ -1,4 +1,4 @@
-"""What every method is told of the mazes with a random target."""
+"""What every method is told of the mazes."""
 
 import numpy as np
 import torch
@@ -9,7 +9,24 @@ from flowpolicy.data.features import Actions, Features, Windows
 from flowpolicy.tasks.maze.physics import GOAL, GOAL_RADIUS, POSITION
 
 
+
+class BallFrame(Features):
+    """For a fixed target. Steering is the same in every cell, so the ball is shown its place within the cell."""
+
+    def observe(self, windows: Windows) -> Tensor:
+        phases = [torch.pi * wave * windows[:, -1, POSITION] for wave in (1, 2)]
+        return torch.cat([windows.flatten(1), *map(torch.sin, phases), *map(torch.cos, phases)], dim=1)
+
+    def to_frame(self, actions: Actions, windows: Windows) -> Actions:
+        return actions - windows[:, -1:, POSITION]
+
+    def from_frame(self, actions: Actions, windows: Windows) -> Actions:
+        return actions + windows[:, -1:, POSITION]
+
+
 class Hindsight(Features):
+    """For a random target. Positions stay as they are, because the route depends on where the ball and goal both lie."""
+
     def extend(self, episodes: Episodes) -> Episodes:
         """The start of a shortest route is a shortest route to each waypoint on it."""
         assert isinstance(episodes.observations, np.ndarray)

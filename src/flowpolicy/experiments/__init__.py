@@ -1,0 +1,1 @@
+"""What the pipeline's notebooks call. It needs the `pipeline` extra, and a checkout of the project."""

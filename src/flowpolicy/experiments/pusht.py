@@ -1,0 +1,79 @@
+"""Push-T from people's demonstrations, under Diffusion Policy's protocol."""
+
+import os
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pooch
+
+from flowpolicy.data.episodes import Episodes
+from flowpolicy.data.formats import load_episodes
+from flowpolicy.errors import InputError
+from flowpolicy.experiments.results import rows_of
+from flowpolicy.experiments.runs import Run, remembered
+from flowpolicy.experiments.study import Study
+from flowpolicy.parallel import spread
+from flowpolicy.rollout import evaluate
+from flowpolicy.settings import Positive, Seed
+
+DATA_FOLDER = "FLOWPOLICY_DATA"
+URL = "https://diffusion-policy.cs.columbia.edu/data/training/pusht.zip"
+STORE = "pusht/pusht_cchi_v7_replay.zarr"
+EPISODES, STEPS = 206, 25_650
+
+FEATURES = {"pusht": "pusht", "pusht_plain": None}
+METHODS = ("ours", "bc", "ddim", "rf1", "rf_policy")
+
+
+def human_demonstrations(url: str = URL) -> Episodes:
+    """Chi et al.'s recordings: from the folder that FLOWPOLICY_DATA names, or else downloaded once."""
+    if folder := os.environ.get(DATA_FOLDER):
+        path = Path(folder, STORE)
+    else:
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            path = Path(pooch.retrieve(url, known_hash=None, fname="pusht.zip", path=pooch.os_cache("flowpolicy")))
+        except OSError as error:
+            raise InputError(f"{url} could not be downloaded ({error}). Set {DATA_FOLDER} to a folder with {STORE}.") from error
+    episodes = load_episodes(path)
+    if (len(episodes), episodes.steps) != (EPISODES, STEPS):
+        raise InputError(f"{path} holds {episodes}, but Push-T has {EPISODES} episodes and {STEPS} steps.")
+    return episodes
+
+
+class PushT(Study):
+    part = "pusht"
+
+    demonstrations: Positive
+    first_seed: Seed
+    episodes: Positive
+
+    def pusht_run(self, task: str, method: str, seed: int = 0) -> Run:
+        return self.run(task, method, seed, like="pusht", features=FEATURES[task])
+
+    def runs(self) -> list[Run]:
+        return [self.pusht_run(task, method, seed) for task in FEATURES for method in METHODS for seed in range(self.seeds)]
+
+    def train_and_score(self, recordings: Episodes) -> list[dict[str, Any]]:
+        chosen = recordings.select(range(min(self.demonstrations, len(recordings))))
+        return list(chain(*spread(partial(self._train_and_score, chosen), self.runs())))
+
+    def _train_and_score(self, episodes: Episodes, run: Run) -> list[dict[str, Any]]:
+        run.train(episodes)
+        key = run.record["key"], run.labels, self.first_seed, self.episodes, Path(__file__).read_bytes()
+        return remembered(key, partial(self._score, run)) + rows_of(run.labels, {"train_seconds": run.record["seconds"]})
+
+    def _score(self, run: Run) -> list[dict[str, Any]]:
+        def score(name: str, **changes: Any) -> dict[str, float]:
+            summary = evaluate(run.policy().sampling(**changes), "pusht", episodes=self.episodes, seed=self.first_seed).summary()
+            rows.extend(rows_of(run.labels | {"method": name}, summary))
+            return summary
+
+        rows: list[dict[str, Any]] = []
+        nfe = score(run.method)["nfe"]
+        if run.method == "rf_policy":
+            score("euler2", solver_steps=2)
+            score("random", solver_steps=nfe)
+        return rows

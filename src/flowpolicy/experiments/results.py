@@ -1,0 +1,99 @@
+"""Result files, with one measurement a row, and the intervals and tables that are drawn from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from flowpolicy.errors import InputError
+from flowpolicy.files import write_atomically
+
+RATES = {"success", "score", "diversity", "lei", "between", "share_error"}
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def text(self, decimals: int = 2) -> str:
+        if np.isnan(self.value):
+            return "not run"
+        value, low, high = (f"{round(number, decimals) + 0:.{decimals}f}" for number in self)
+        return value if np.isnan(self.low) or low == high else f"{value} [{low}, {high}]"
+
+
+def estimate(values: ArrayLike, lowest: float = -np.inf, highest: float = np.inf) -> Estimate:
+    """The mean of one value a training seed, and its 95% interval by Student's t.
+
+    A bootstrap of three values never reaches past the largest, and so covers the truth at most 75% of the time.
+    """
+    values = np.asarray(values, float)
+    if len(values) < 2:
+        return Estimate(float(values[0]) if len(values) else np.nan, np.nan, np.nan)
+    mean, reach = float(values.mean()), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+    return Estimate(mean, max(mean - reach, lowest), min(mean + reach, highest))
+
+
+def rows_of(labels: Mapping[str, Any], measures: Mapping[str, float | None]) -> list[dict[str, Any]]:
+    return [{**labels, "metric": name, "value": float(value)} for name, value in measures.items() if value is not None]
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    write_atomically(path, pd.DataFrame(rows).to_csv(index=False, float_format="%.5g", lineterminator="\n").encode())
+
+
+class Results:
+    """The rows of a result file."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+
+    @classmethod
+    def read(cls, path: Path) -> "Results":
+        if not path.is_file():
+            raise InputError(f"{path} is missing. Run the stage that writes it: see docs/pipeline.md.")
+        return cls(pd.read_csv(path))
+
+    def where(self, **wanted: Any) -> "Results":
+        """The rows in which each named column has this value, or one of these."""
+        frame = self.frame
+        for column, values in wanted.items():
+            frame = frame[frame[column].isin(values if isinstance(values, list | tuple) else [values])]
+        return Results(frame)
+
+    def by_seed(self, method: str, metric: str) -> pd.Series:
+        """Averaged over the tasks."""
+        return self.where(method=method, metric=metric).frame.groupby("seed")["value"].mean()
+
+    def estimate(self, method: str, metric: str) -> Estimate:
+        return estimate(self.by_seed(method, metric), 1 if metric == "nfe" else 0, 1 if metric in RATES else np.inf)
+
+    def gain(self, method: str, over: str, metric: str) -> Estimate:
+        """A difference, paired by seed: the two saw the same batches and the same episodes."""
+        return estimate((self.by_seed(method, metric) - self.by_seed(over, metric)).dropna())
+
+    def table(
+        self, methods: Sequence[str], metrics: Sequence[str], paper: pd.DataFrame | None = None, decimals: int = 2
+    ) -> pd.DataFrame:
+        """One row a method. Published numbers get columns of their own."""
+        columns = {}
+        for metric in metrics:
+            columns[metric] = [self.estimate(method, metric).text(decimals) for method in methods]
+            if paper is not None and metric in paper:
+                columns[f"paper's {metric}"] = paper[metric].map("{:.2f}".format).reindex(methods).fillna("").tolist()
+        return pd.DataFrame(columns, index=list(methods))
+
+    def by_task(self, methods: Sequence[str], metric: str) -> pd.DataFrame:
+        tasks = self.frame["task"].unique()
+        return pd.DataFrame({task: self.where(task=task).table(methods, [metric])[metric] for task in tasks})
+
+
+def published(experiment: str) -> pd.DataFrame:
+    """The papers' own numbers: one row a method, one column a metric."""
+    numbers = pd.read_csv(Path(__file__).with_name("published.csv"))
+    return numbers[numbers["experiment"] == experiment].set_index("method").dropna(axis=1, how="all")

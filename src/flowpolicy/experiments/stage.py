@@ -1,0 +1,52 @@
+"""Runs one notebook as a stage: `python -m flowpolicy.experiments.stage rf_policy/toy --scale smoke --keep`."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nbformat
+import papermill
+import tyro
+
+from flowpolicy.errors import InputError
+from flowpolicy.experiments.parameters import Parameters, project_root
+from flowpolicy.files import write_atomically
+
+
+def run_notebook(notebook: tyro.conf.Positional[str], scale: str, keep: Path | None = None) -> None:
+    """Execute a notebook with papermill.
+
+    Args:
+        notebook: Its path under notebooks/, without the suffix.
+        scale: smoke, laptop or paper.
+        keep: The folder to keep the executed copy in.
+    """
+    outputs = Parameters.load(scale=scale).outputs
+    with TemporaryDirectory() as scratch:
+        executed = papermill.execute_notebook(
+            project_root() / "notebooks" / f"{notebook}.ipynb",
+            Path(scratch, "executed.ipynb"),
+            {"scale": scale},
+            cwd=project_root(),
+            progress_bar=sys.stderr.isatty(),
+            stderr_file=sys.stderr,
+        )
+    if keep:
+        write_atomically(outputs / keep / f"{notebook}.ipynb", f"{nbformat.writes(scrubbed(executed))}\n".encode())
+
+
+def scrubbed(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
+    """Without the paths, timings and random ids that would differ from one run to the next."""
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
+    for index, cell in enumerate(notebook.cells):
+        cell.id, cell.metadata = f"cell-{index}", {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+    return nbformat.from_dict(notebook)
+
+
+if __name__ == "__main__":
+    try:
+        tyro.cli(run_notebook)
+    except InputError as error:
+        sys.exit(str(error))
+    except papermill.PapermillExecutionError as error:
+        sys.exit(error.evalue if error.ename == InputError.__name__ else str(error))

@@ -1,0 +1,36 @@
+"""What every comparison of methods has: seeds, shared settings, and a folder of runs."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from flowpolicy.experiments.parameters import Parameters, project_root
+from flowpolicy.experiments.runs import Run, keywords_of
+from flowpolicy.fit import settings_for
+from flowpolicy.imitation import method_named
+from flowpolicy.settings import Positive
+
+
+class Study(Parameters):
+    seeds: Positive
+    """How many training seeds, counted from 0."""
+    settings: dict[str, Any] = Field({})
+    """Keywords of `train` that all methods share."""
+    tuned: dict[str, dict[str, Any]] = Field({})
+    """For a method, the keywords in which it differs."""
+
+    @model_validator(mode="after")
+    def _settings_are_valid(self) -> Self:
+        for method in ["ours", *self.tuned]:
+            method_named(self.run("", method, 0).settings.method)
+        return self
+
+    @property
+    def folder(self) -> Path:
+        return project_root() / "runs" / str(self.part) / self.scale
+
+    def run(self, task: str, method: str, seed: int, like: str | None = None, **keywords: Any) -> Run:
+        """`like` names the task whose tuned settings and features the run starts from."""
+        chosen = keywords | self.tuned.get(method, {}) | self.settings | keywords_of(method) | {"seed": seed}
+        return Run(task, method, settings_for(like, chosen), self.folder)

@@ -1,0 +1,71 @@
+"""One look for every figure, and one name and colour for each method."""
+
+import re
+from io import BytesIO
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
+from IPython.display import Image
+from matplotlib.figure import Figure
+
+from flowpolicy.files import write_atomically
+
+sns.set_theme("paper", "ticks", rc={"figure.constrained_layout.use": True, "axes.spines.top": False, "axes.spines.right": False})
+
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
+METHODS = {
+    "demonstrator": ("Demonstrator", (0.1, 0.1, 0.1)),
+    "bc": ("BC", GREY),
+    "ddpm": ("DDPM", PINK),
+    "ddim": ("DDIM", RED),
+    "ddim_fair": ("Fair DDIM", ORANGE),
+    "rf1": ("1-RF", SKY),
+    "rf2": ("2-RF", PURPLE),
+    "rf_policy": ("RF-POLICY", BLUE),
+    "rf_policy_joint": ("RF-POLICY, joint", BLUE),
+    "euler2": ("Control: 2 Euler steps", YELLOW),
+    "random": ("Control: random steps", BROWN),
+    "ours": ("Ours", GREEN),
+}
+METRICS = {
+    "success": "Success rate",
+    "score": "Score",
+    "diversity": "Diversity score",
+    "route_entropy": "Route entropy (bits)",
+    "nfe": "Network calls a decision (NFE)",
+    "lei": "Learning efficiency (LEI)",
+}
+VARIANT = re.compile(r"_(?:(?P<steps>\d+)step|share(?P<share>\d+))$")
+
+
+def family(method: str) -> str:
+    """`rf1` for `rf1_5step`."""
+    return VARIANT.sub("", method)
+
+
+def colour(method: str) -> tuple[float, float, float]:
+    return METHODS[family(method)][1]
+
+
+def label(method: str) -> str:
+    name = METHODS[family(method)][0]
+    if not (variant := VARIANT.search(method)):
+        return name
+    if steps := variant["steps"]:
+        return f"{name}, {steps} step{'s' * (steps != '1')}"
+    return f"{name}, one-step share {variant['share']}%"
+
+
+def labelled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(index=label)
+
+
+def save(figure: Figure, path: Path) -> Image:
+    """Writes the figure as PNG and PDF, with no date in either, and returns the PNG for a notebook to show."""
+    for suffix, metadata in {"pdf": {"CreationDate": None}, "png": None}.items():
+        figure.savefig(content := BytesIO(), format=suffix, dpi=130, metadata=metadata)
+        write_atomically(path.with_suffix(f".{suffix}"), content.getvalue())
+    plt.close(figure)
+    return Image(content.getvalue())
