@@ -78,7 +78,6 @@ def train(
     if max_episodes is not None:
         episodes = episodes.select(range(min(max_episodes, len(episodes))))
 
-    out.mkdir(parents=True, exist_ok=True)  # A folder that cannot be made is better found before training.
     started = time.monotonic()
     policy = fit.train(episodes, task=task, device=device, checkpoint=out / CHECKPOINT, **keywords)  # type: ignore[arg-type]
     policy.save(out, overwrite=overwrite)

@@ -49,7 +49,9 @@ class PolicyAgent:
         return self.policy.plan_states(windows, noise)
 
 
-def run(agent: Agent, environments: Environments, max_steps: int, watch: Callable[[int], None] | None = None) -> Rollouts:
+def run(
+    agent: Agent, environments: Environments, max_steps: int, watch: Callable[[int], None] | None = None
+) -> Rollouts:
     """Runs each environment until it succeeds or time is up. `watch` gets the count of steps after each."""
     windows = np.repeat(environments.observations[:, None], agent.history, axis=1)
     count = len(windows)
@@ -77,7 +79,9 @@ def run(agent: Agent, environments: Environments, max_steps: int, watch: Callabl
     order, ends = np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))
     terminals = np.zeros(len(order), bool)
     terminals[ends - 1] = success
-    return Rollouts(Episodes(observations[order], actions[order], ends, None, terminals), success, score, calls, decisions)
+    return Rollouts(
+        Episodes(observations[order], actions[order], ends, None, terminals), success, score, calls, decisions
+    )
 
 
 def evaluate(policy: Policy, task: str, *, episodes: int = 50, seed: int = 0) -> Rollouts:
@@ -85,10 +89,16 @@ def evaluate(policy: Policy, task: str, *, episodes: int = 50, seed: int = 0) ->
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 1 to {MAX_EPISODES}, not {episodes}.")
     seeds = range(seed, seed + episodes)
-    parts = spread(partial(run_policy, policy, checked_task(policy, task, seed)), [seeds[start : start + BATCH] for start in range(0, episodes, BATCH)])
+    parts = spread(
+        partial(run_policy, policy, checked_task(policy, task, seed)),
+        [seeds[start : start + BATCH] for start in range(0, episodes, BATCH)],
+    )
     return Rollouts(
         Episodes.join([part.episodes for part in parts]),
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("success", "score", "calls", "decisions")),
+        *(
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("success", "score", "calls", "decisions")
+        ),
     )
 
 

@@ -64,4 +64,6 @@ def read_policy(folder: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 
 def _encode(tensors: dict[str, Tensor], metadata: dict[str, str] | None) -> bytes:
-    return safetensors.torch.save({name: value.detach().cpu().contiguous() for name, value in tensors.items()}, metadata)
+    return safetensors.torch.save(
+        {name: value.detach().cpu().contiguous() for name, value in tensors.items()}, metadata
+    )

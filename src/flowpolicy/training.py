@@ -1,5 +1,6 @@
 """The one training loop: seeded, averaged, checkpointed and resumable."""
 
+import sys
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -10,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from flowpolicy.errors import InputError, TrainingError
 from flowpolicy.flow.loss import Batch
@@ -120,7 +121,9 @@ def optimise(
     done, saved = checkpoint.read() if checkpoint else (0, {})
     saved_at = time.monotonic()
     ends = np.ceil(np.cumsum([phase.share for phase in phases]).round(6) * settings.steps).astype(int).tolist()
-    with tqdm(total=settings.steps, initial=done, unit="step", disable=None if progress is None else not progress) as bar:
+    if progress is None:
+        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    with tqdm(total=settings.steps, initial=done, unit="step", disable=not progress) as bar:
         for phase, start, end in zip(phases, [0, *ends], ends, strict=False):
             if done > end or start == end:
                 continue

@@ -1,6 +1,7 @@
 """A film of one episode."""
 
 from pathlib import Path
+from typing import Any
 
 from flowpolicy.errors import InputError, needs_extra
 from flowpolicy.files import atomic
@@ -17,7 +18,7 @@ def film(policy: Policy, task_name: str, path: Path, seed: int = 0) -> None:
     task = checked_task(policy, task_name, seed)
     stride = -(-task.steps_per_second // MAX_FRAME_RATE)
     rate = task.steps_per_second / stride
-    options = {".mp4": {"fps": rate}, ".gif": {"duration": 1000 / rate, "loop": 0}}
+    options: dict[str, Any] = {".mp4": {"fps": rate}, ".gif": {"duration": 1000 / rate, "loop": 0}}
     if (suffix := path.suffix.lower()) not in options:
         raise InputError(f"{path}: a video's name must end in {' or '.join(options)}.")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import prod
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -26,14 +26,18 @@ class Layout(Checked):
                 raise InputError(f"{name} has shape {values.shape}, like camera frames. Policies take state only.")
         seen = episodes.observations
         return cls(
-            observation={key: seen[key].shape[1:] for key in sorted(seen)} if isinstance(seen, dict) else seen.shape[1:],
+            observation={key: seen[key].shape[1:] for key in sorted(seen)}
+            if isinstance(seen, dict)
+            else seen.shape[1:],
             action=episodes.actions.shape[1],
             action_dtype="float32" if episodes.actions.dtype == np.float32 else "float64",
         )
 
     @property
     def state_size(self) -> int:
-        return sum(map(prod, self.observation.values())) if isinstance(self.observation, dict) else prod(self.observation)
+        return (
+            sum(map(prod, self.observation.values())) if isinstance(self.observation, dict) else prod(self.observation)
+        )
 
     def state(self, observations: ObservationsLike, *leading: int | str) -> np.ndarray:
         """Joins an observation's parts into one vector. A leading axis is given by its size, or by name if free."""
@@ -50,15 +54,15 @@ class Layout(Checked):
         return np.concatenate(parts, axis=-1)
 
 
-def _flat(name: str, values: object, leading: tuple[int | str, ...], shape: Shape) -> np.ndarray:
-    array = as_numbers(name, values)  # type: ignore[arg-type]
+def _flat(name: str, values: Any, leading: tuple[int | str, ...], shape: Shape) -> np.ndarray:
+    array = as_numbers(name, values)
     expected = (*leading, *shape)
     if shape == (1,) and array.ndim == len(leading):
         array = array[..., None]
     if array.ndim != len(expected) or any(
         size != wanted for size, wanted in zip(array.shape, expected, strict=True) if isinstance(wanted, int)
     ):
-        raise InputError(f"{name} must have shape ({', '.join(map(str, expected))}), not {np.shape(values)}.")  # type: ignore[arg-type]
+        raise InputError(f"{name} must have shape ({', '.join(map(str, expected))}), not {np.shape(values)}.")
     if not (finite := np.isfinite(array)).all():
         raise InputError(f"{name} has NaN or infinity at index {np.argwhere(~finite)[0].tolist()}.")
     return array.reshape(*array.shape[: len(leading)], prod(shape))

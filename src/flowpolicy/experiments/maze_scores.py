@@ -21,18 +21,19 @@ from flowpolicy.tasks.maze import TASKS, Maze
 from flowpolicy.tasks.maze.grid import route_of
 
 Rows = list[dict[str, Any]]
+Samplers = dict[str, dict[str, Any]]
 
 DIVERSITY_ROLLOUTS = 50  # The score grows with their number.
 SEEDS_APART = 1000
 
 
-def _at_steps(method: str, *counts: int) -> dict[str, dict[str, Any]]:
+def _at_steps(method: str, *counts: int) -> Samplers:
     return {f"{method}_{count}step": {"solver_steps": count} for count in counts}
 
 
-SAMPLERS = {"ddim": {"ddpm": {"method": "ddpm"}}, "rf_policy": {"euler2": {"solver_steps": 2}}}
+SAMPLERS: dict[str, Samplers] = {"ddim": {"ddpm": {"method": "ddpm"}}, "rf_policy": {"euler2": {"solver_steps": 2}}}
 """For a trained method, the other ways to sample it, by their names in the results."""
-SWEEPS = {
+SWEEPS: dict[str, Samplers] = {
     "ddim": _at_steps("ddim", 1, 3, 5, 20),
     "ddim_fair": _at_steps("ddim_fair", 1, 2, 3),
     "rf1": _at_steps("rf1", 1, 2, 3, 5, 20),
@@ -96,7 +97,7 @@ class MazeScores(Parameters):
     def _score_run(self, demos: MazeDemos, run: Run) -> Rows:
         sweep = {} if TASKS[run.task].random_target else SWEEPS.get(run.method, {})
         rows = []
-        for name, changes in ({run.method: {}} | SAMPLERS.get(run.method, {}) | sweep).items():
+        for name, changes in [(run.method, {}), *SAMPLERS.get(run.method, {}).items(), *sweep.items()]:
             rows += (scores := self._score_sampler(demos, run, name, changes))
             if run.method == "rf_policy" and "solver_steps" not in changes:
                 # The control: as many calls to the same flow, spent on decisions that are chosen at random.

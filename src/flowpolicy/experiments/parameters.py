@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 from ruamel.yaml import YAML
 
 from flowpolicy.errors import InputError, unknown
-from flowpolicy.settings import Checked
+from flowpolicy.settings import Checked, Positive
 
 SCALES = ("smoke", "laptop", "paper")
 SHARED = "all_scales"
@@ -60,6 +60,12 @@ class Parameters(Checked):
 
     def figure_file(self, name: str) -> Path:
         return self.outputs / "figures" / name
+
+
+class StartHere(Parameters):
+    part = "start_here"
+
+    steps: Positive
 
 
 def _merged(base: Any, changes: Any) -> Any:

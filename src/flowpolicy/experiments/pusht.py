@@ -24,19 +24,24 @@ STORE = "pusht/pusht_cchi_v7_replay.zarr"
 EPISODES, STEPS = 206, 25_650
 
 FEATURES = {"pusht": "pusht", "pusht_plain": None}
-METHODS = ("ours", "bc", "ddim", "rf1", "rf_policy")
+METHODS = ("ours", "bc", "ddim", "ddim_fair", "rf1", "rf_policy")
 
 
 def human_demonstrations(url: str = URL) -> Episodes:
     """Chi et al.'s recordings: from the folder that FLOWPOLICY_DATA names, or else downloaded once."""
     if folder := os.environ.get(DATA_FOLDER):
-        path = Path(folder, STORE)
-    else:
-        pooch.get_logger().setLevel("WARNING")
-        try:
-            path = Path(pooch.retrieve(url, known_hash=None, fname="pusht.zip", path=pooch.os_cache("flowpolicy")))
-        except OSError as error:
-            raise InputError(f"{url} could not be downloaded ({error}). Set {DATA_FOLDER} to a folder with {STORE}.") from error
+        return _checked(Path(folder, STORE))
+    pooch.get_logger().setLevel("WARNING")
+    archive = pooch.os_cache("flowpolicy") / "pusht.zip"
+    try:
+        return _checked(Path(pooch.retrieve(url, known_hash=None, fname=archive.name, path=archive.parent)))
+    except (OSError, InputError) as error:
+        archive.unlink(missing_ok=True)
+        advice = f"Set {DATA_FOLDER} to a folder that holds {STORE}."
+        raise InputError(f"{url} could not be downloaded ({error}). {advice}") from error
+
+
+def _checked(path: Path) -> Episodes:
     episodes = load_episodes(path)
     if (len(episodes), episodes.steps) != (EPISODES, STEPS):
         raise InputError(f"{path} holds {episodes}, but Push-T has {EPISODES} episodes and {STEPS} steps.")
@@ -54,7 +59,9 @@ class PushT(Study):
         return self.run(task, method, seed, like="pusht", features=FEATURES[task])
 
     def runs(self) -> list[Run]:
-        return [self.pusht_run(task, method, seed) for task in FEATURES for method in METHODS for seed in range(self.seeds)]
+        return [
+            self.pusht_run(task, method, seed) for task in FEATURES for method in METHODS for seed in range(self.seeds)
+        ]
 
     def train_and_score(self, recordings: Episodes) -> list[dict[str, Any]]:
         chosen = recordings.select(range(min(self.demonstrations, len(recordings))))
@@ -63,11 +70,15 @@ class PushT(Study):
     def _train_and_score(self, episodes: Episodes, run: Run) -> list[dict[str, Any]]:
         run.train(episodes)
         key = run.record["key"], run.labels, self.first_seed, self.episodes, Path(__file__).read_bytes()
-        return remembered(key, partial(self._score, run)) + rows_of(run.labels, {"train_seconds": run.record["seconds"]})
+        return remembered(key, partial(self._score, run)) + rows_of(
+            run.labels, {"train_seconds": run.record["seconds"]}
+        )
 
     def _score(self, run: Run) -> list[dict[str, Any]]:
         def score(name: str, **changes: Any) -> dict[str, float]:
-            summary = evaluate(run.policy().sampling(**changes), "pusht", episodes=self.episodes, seed=self.first_seed).summary()
+            summary = evaluate(
+                run.policy().sampling(**changes), "pusht", episodes=self.episodes, seed=self.first_seed
+            ).summary()
             rows.extend(rows_of(run.labels | {"method": name}, summary))
             return summary
 

@@ -59,11 +59,20 @@ class Results:
             raise InputError(f"{path} is missing. Run the stage that writes it: see docs/pipeline.md.")
         return cls(pd.read_csv(path))
 
+    @classmethod
+    def of_long_stage(cls, path: Path) -> "Results":
+        """Empty if the stage has not been run."""
+        return (
+            cls.read(path)
+            if path.exists()
+            else cls(pd.DataFrame(columns=["task", "method", "seed", "metric", "value"]))
+        )
+
     def where(self, **wanted: Any) -> "Results":
         """The rows in which each named column has this value, or one of these."""
         frame = self.frame
         for column, values in wanted.items():
-            frame = frame[frame[column].isin(values if isinstance(values, list | tuple) else [values])]
+            frame = frame[frame[column].isin(list(values) if pd.api.types.is_list_like(values) else [values])]
         return Results(frame)
 
     def by_seed(self, method: str, metric: str) -> pd.Series:

@@ -77,7 +77,9 @@ class Run:
             if step < total and any(last < share * total <= step for share in snapshots):
                 policy().save(self.folder / str(step))
 
-        policy = train(episodes, checkpoint=self.folder / CHECKPOINT, progress=False, watch=snapshot, **dict(self.settings))
+        policy = train(
+            episodes, checkpoint=self.folder / CHECKPOINT, progress=False, watch=snapshot, **dict(self.settings)
+        )
         seconds = None if resumed else time.monotonic() - started
         policy.save(self.folder / str(self.settings.steps), overwrite=True)
         self._write(key=key, settings=self.settings.model_dump(), steps=self._snapshots(), seconds=seconds)
@@ -87,7 +89,9 @@ class Run:
     def record(self) -> dict[str, Any]:
         """The run's `key`, the `steps` of its saved policies, and its `seconds`, which a resumed run lacks."""
         if (record := self._read()).get("settings") != self.settings.model_dump():
-            raise InputError(f"{self.folder} is not trained with these settings. Run its training stage: ./run dvc repro")
+            raise InputError(
+                f"{self.folder} is not trained with these settings. Run its training stage: ./run dvc repro"
+            )
         return record
 
     def policy(self, step: int | None = None) -> Policy:

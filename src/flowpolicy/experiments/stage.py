@@ -7,19 +7,20 @@ from tempfile import TemporaryDirectory
 import nbformat
 import papermill
 import tyro
+from traitlets.config import Config
 
 from flowpolicy.errors import InputError
 from flowpolicy.experiments.parameters import Parameters, project_root
 from flowpolicy.files import write_atomically
 
 
-def run_notebook(notebook: tyro.conf.Positional[str], scale: str, keep: Path | None = None) -> None:
+def run_notebook(notebook: tyro.conf.Positional[str], scale: str, keep: bool = False) -> None:
     """Execute a notebook with papermill.
 
     Args:
         notebook: Its path under notebooks/, without the suffix.
         scale: smoke, laptop or paper.
-        keep: The folder to keep the executed copy in.
+        keep: Keep the executed copy, in notebooks/executed/.
     """
     outputs = Parameters.load(scale=scale).outputs
     with TemporaryDirectory() as scratch:
@@ -30,9 +31,13 @@ def run_notebook(notebook: tyro.conf.Positional[str], scale: str, keep: Path | N
             cwd=project_root(),
             progress_bar=sys.stderr.isatty(),
             stderr_file=sys.stderr,
+            config=Config({"KernelManager": {"transport": "ipc", "ip": f"{scratch}/kernel"}}),  # Opens no port.
         )
     if keep:
-        write_atomically(outputs / keep / f"{notebook}.ipynb", f"{nbformat.writes(scrubbed(executed))}\n".encode())
+        write_atomically(
+            outputs / "notebooks" / "executed" / f"{notebook}.ipynb",
+            f"{nbformat.writes(scrubbed(executed))}\n".encode(),
+        )
 
 
 def scrubbed(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:

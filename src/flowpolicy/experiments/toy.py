@@ -47,8 +47,12 @@ MODES = {
 }
 FORK = "fork"
 """The paper's problem: y = 0 where x <= 0, and y = +x or -x where x > 0."""
-METHODS = {FORK: ("ddim", "rf_policy", "ours")} | dict.fromkeys(MODES, ("rf_policy", "ours"))
-SAMPLERS = {"rf_policy": {"euler2": {"solver_steps": 2}, "rf1": {"solver_steps": 10}}}
+WITH_PATHS = ("ddim", "rf_policy")
+METHODS = {FORK: (*WITH_PATHS, "ours")} | dict.fromkeys(MODES, ("rf_policy", "ours"))
+SAMPLERS: dict[str, dict[str, dict[str, Any]]] = {
+    "ours": {"ours": {}},
+    "rf_policy": {"rf_policy": {}, "euler2": {"solver_steps": 2}, "rf1": {"solver_steps": 10}},
+}
 
 
 class Toy(Study):
@@ -66,7 +70,12 @@ class Toy(Study):
         return self.run(task, method, seed, horizon=1, history=1)
 
     def runs(self) -> list[Run]:
-        return [self.toy_run(task, method, seed) for task in METHODS for method in METHODS[task] for seed in range(self.seeds)]
+        return [
+            self.toy_run(task, method, seed)
+            for task in METHODS
+            for method in METHODS[task]
+            for seed in range(self.seeds)
+        ]
 
     def train_and_score(self) -> None:
         write_csv(self.results_file("toy"), chain(*spread(self._train_and_score, self.runs())))
@@ -75,11 +84,11 @@ class Toy(Study):
         run.train(self.demonstrations(run.task))
         policy, rows = run.policy(), []
         if run.task == FORK:
-            for side, states in {"one_mode": (-1, -0.25), "two_modes": (0.25, 1)}.items():
-                rows += rows_of(run.labels | {"task": f"{FORK}_{side}"}, _measure_fork(policy, np.linspace(*states, 200)))
+            for side, span in {"one_mode": (-1, -0.25), "two_modes": (0.25, 1)}.items():
+                rows += rows_of(run.labels | {"task": f"{FORK}_{side}"}, _measure_fork(policy, np.linspace(*span, 200)))
             return rows
         states = np.linspace(-1, 1, self.samples)[:, None, None]
-        for name, changes in ({run.method: {}} | SAMPLERS.get(run.method, {})).items():
+        for name, changes in SAMPLERS[run.method].items():
             actions, nfe = policy.sampling(**changes).plan(states, seed=run.settings.seed)
             rows += rows_of(run.labels | {"method": name}, MODES[run.task].measure(actions[:, 0]) | {"nfe": nfe.mean()})
         return rows
@@ -91,7 +100,10 @@ def trace(policy: Policy, states: np.ndarray, noise: np.ndarray, steps: int = 20
     model = policy.sampling(solver_steps=steps).model.cpu()
     start = torch.tensor(noise, dtype=torch.float32)[:, None, None]
     condition = model.scaling.condition(torch.tensor(states)[:, None, None])
-    return torch.stack([start, *model.method.path(start, condition)]).flatten(1).numpy()
+    visited = []
+    model.method.network.register_forward_pre_hook(lambda _, inputs: visited.append(inputs[0]))
+    end = model.method.sample(start, condition).chunk
+    return torch.stack([*visited, end]).flatten(1).numpy()
 
 
 def bend(paths: np.ndarray) -> float:
@@ -104,5 +116,5 @@ def _measure_fork(policy: Policy, states: np.ndarray) -> dict[str, float]:
     noise = np.random.default_rng(policy.settings.seed).standard_normal(len(states))
     actions, nfe = policy.plan(states[:, None, None], noise=noise[:, None, None])
     measures = {"error": np.abs(np.abs(actions.ravel()) - states.clip(min=0)).mean(), "nfe": nfe.mean()}
-    has_path = policy.settings.method in METHODS[FORK]
+    has_path = policy.settings.method in WITH_PATHS
     return measures | ({"bend": bend(trace(policy, states, noise))} if has_path else {})

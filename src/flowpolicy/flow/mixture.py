@@ -27,7 +27,9 @@ class Mixture(NamedTuple):
     def log_likelihood(self, chunk: Chunk) -> PerSample:
         """Up to a constant."""
         squared_distance = (self.means - chunk[:, None]).flatten(2).square().mean(dim=2)
-        joint = self.log_weights - self.dimensions * (squared_distance / (2 * self.spreads.square()) + self.spreads.log())
+        joint = self.log_weights - self.dimensions * (
+            squared_distance / (2 * self.spreads.square()) + self.spreads.log()
+        )
         return joint.clamp(min=joint.detach().amax(dim=1, keepdim=True) - NEGLIGIBLE).logsumexp(dim=1)
 
     def mean(self) -> Chunk:

@@ -1,7 +1,6 @@
 """Diffusion Policy's DDPM and DDIM on diffusers' schedulers, and a DDIM that is set up for few steps."""
 
 import zlib
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -58,18 +57,15 @@ class DDPM(Method):
         """Like Diffusion Policy, the sampler clips each guess of the chunk to the data's range."""
         self.limit.copy_(batch.actions.abs().max())
 
-    def path(self, noise: Chunk, condition: Condition) -> Iterator[Chunk]:
+    def sample(self, noise: Chunk, condition: Condition) -> Sample:
         scheduler = make_scheduler(self.kind, self.prediction, self.spacing, self.steps, float(self.limit))
         # DDPM adds noise at every step. Seeding that from the first noise keeps the sampler a pure function.
         generator = torch.Generator().manual_seed(zlib.crc32(noise.numpy(force=True).tobytes()))
         z = noise
         for level in scheduler.timesteps:
             predicted = self.denoise(z, level.to(z.device).expand(len(z)), condition)
-            yield (z := scheduler.step(predicted, level, z, generator=generator).prev_sample)
-
-    def sample(self, noise: Chunk, condition: Condition) -> Sample:
-        *_, chunk = self.path(noise, condition)
-        return Sample(chunk, noise.new_full((len(noise),), self.steps, dtype=torch.long))
+            z = scheduler.step(predicted, level, z, generator=generator).prev_sample
+        return Sample(z, noise.new_full((len(noise),), self.steps, dtype=torch.long))
 
 
 class DDIM(DDPM):

@@ -14,7 +14,7 @@ from flowpolicy.settings import Settings
 from flowpolicy.shapes import Chunk, Condition, Loss, PerSample, over_chunk
 
 STARTS = 0.7  # Most decisions end after the call at t = 0.
-MIN_SPREAD, BROAD = 0.02, 0.2  # In standard deviations of the actions.
+MIN_SPREAD, BROAD = 0.02, 0.25  # In standard deviations of the actions.
 VALLEY = 1.0  # Nats: how much less likely than a mode the mean must be, for there to be several modes.
 
 
@@ -31,7 +31,9 @@ class MixtureFlow(Method):
         """Where a path through z may end. At t = 0, z says nothing of that, so the network is not shown it."""
         output = self.network(z * over_chunk(t), t, condition)
         spreads, logits = self.head(output.embedding).float().chunk(2, dim=1)
-        return Mixture(output.chunks + self.anchors, functional.softplus(spreads) + MIN_SPREAD, logits.log_softmax(dim=1))
+        return Mixture(
+            output.chunks + self.anchors, functional.softplus(spreads) + MIN_SPREAD, logits.log_softmax(dim=1)
+        )
 
     def loss(self, batch: Batch) -> Loss:
         batch = batch.with_starts(STARTS)

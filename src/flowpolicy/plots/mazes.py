@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from flowpolicy.data.chunks import Chunks
 from flowpolicy.data.episodes import Episodes
 from flowpolicy.experiments.maze_demos import paths
+from flowpolicy.imitation.rf_policy import RFPolicy
 from flowpolicy.plots.theme import GREEN, colour, label
 from flowpolicy.policy import Policy
 from flowpolicy.tasks.maze import TASKS
@@ -39,6 +40,7 @@ def draw_paths(panel: Axes, episodes: Episodes, method: str, count: int | None =
 def first_variance(policy: Policy, episodes: Episodes) -> np.ndarray:
     """RF-POLICY's sigma squared at t = 0, for every step of the episodes."""
     model, settings = policy.model.cpu(), policy.settings
+    assert isinstance(model.method, RFPolicy)
     generator, variances = torch.Generator().manual_seed(0), []
     for windows, actions in Chunks(episodes, policy.layout, settings.history, settings.horizon, torch.device("cpu")):
         noise = torch.randn(actions.shape, generator=generator)

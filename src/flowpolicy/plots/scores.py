@@ -24,11 +24,15 @@ def quality_against_calls(results: Results, families: Sequence[str], metrics: Se
     for panel, metric in zip(panels, metrics, strict=True):
         for name, marker in zip(families, MARKERS, strict=False):
             methods = [method for method in results.frame["method"].unique() if family(method) == name]
-            points = sorted((results.estimate(method, "nfe").value, results.estimate(method, metric)) for method in methods)
+            points = sorted(
+                (results.estimate(method, "nfe").value, results.estimate(method, metric)) for method in methods
+            )
             calls, estimates = zip(*points, strict=True)
             style = {"marker": "*", "markersize": 13, "zorder": 5} if name == "ours" else {"marker": marker}
             values = [estimate.value for estimate in estimates]
-            panel.errorbar(calls, values, _reach(estimates), color=colour(name), label=label(name), elinewidth=0.6, **style)
+            panel.errorbar(
+                calls, values, _reach(estimates), color=colour(name), label=label(name), elinewidth=0.6, **style
+            )
         level = results.estimate("demonstrator", metric).value
         panel.axhline(level, color=colour("demonstrator"), linestyle=":", label=label("demonstrator"))
         ticks = [1, 2, 3, 5, 10, 20]
@@ -51,7 +55,7 @@ def radar(results: Results, methods: Sequence[str]) -> Figure:
         value, low, high = np.vstack([estimates, estimates[:1]]).T
         panel.plot(angles, value, color=colour(method), marker="o", markersize=3)
         panel.fill(angles, value, color=colour(method), alpha=0.2)
-        panel.vlines(angles, low, high, color="black", linewidth=2)
+        panel.plot([angles, angles], [low, high], color="black", linewidth=2)
         panel.set_xticks(angles[:-1], list(spokes.values()))
         panel.set(ylim=(0, 1.05), yticks=[0.5, 1], title=label(method))
         panel.set_rlabel_position(0)
@@ -78,7 +82,9 @@ def dots(results: Results, methods: Sequence[str], metrics: Sequence[str], tasks
         for (task, name), offset, fill in zip(tasks.items(), (-0.15, 0.15), ("full", "none"), strict=True):
             for row, method in enumerate(methods):
                 found = results.where(task=task).estimate(method, metric)
-                panel.errorbar(found.value, row + offset, xerr=_reach([found]), color=colour(method), marker="o", fillstyle=fill)
+                panel.errorbar(
+                    found.value, row + offset, xerr=_reach([found]), color=colour(method), marker="o", fillstyle=fill
+                )
             panel.plot([], [], "ko", fillstyle=fill, label=name)
         panel.set_yticks(range(len(methods)), list(map(label, methods)))
         panel.set(xlabel=METRICS[metric], xlim=(0, None), ylim=(len(methods) - 0.5, -0.5))

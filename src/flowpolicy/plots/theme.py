@@ -12,7 +12,10 @@ from matplotlib.figure import Figure
 
 from flowpolicy.files import write_atomically
 
-sns.set_theme("paper", "ticks", rc={"figure.constrained_layout.use": True, "axes.spines.top": False, "axes.spines.right": False})
+sns.set_theme(
+    "paper", "ticks", rc={"figure.constrained_layout.use": True, "axes.spines.top": False, "axes.spines.right": False}
+)
+pd.set_option("display.max_colwidth", None, "display.max_rows", None)
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind")
 METHODS = {

@@ -21,7 +21,9 @@ def fork(demonstrations: Episodes, policies: Mapping[str, Policy]) -> Figure:
     figure, panels = plt.subplots(len(policies), 1 + len(STATES), figsize=(11, 2.6 * len(policies)), sharex="col")
     states, noise = np.linspace(-1, 1, SAMPLES), norm.ppf(np.linspace(0.04, 0.96, 12))
     for (method, policy), (samples, *others) in zip(policies.items(), panels, strict=True):
-        samples.scatter(demonstrations.observations, demonstrations.actions, s=30, color="0.85", label="Data", rasterized=True)
+        samples.scatter(
+            demonstrations.observations, demonstrations.actions, s=30, color="0.85", label="Data", rasterized=True
+        )
         actions = policy.plan(states[:, None, None], seed=0).actions
         samples.scatter(states, actions.ravel(), s=4, color=colour(method), label=label(method))
         samples.set(ylabel="Action y", ylim=(-1.2, 1.2))

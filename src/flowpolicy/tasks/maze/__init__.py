@@ -1,14 +1,10 @@
 """Six mazes in MuJoCo: four with a fixed target, and two with a random one that the policy is shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 from types import MappingProxyType
-from typing import Self
 
 import numpy as np
 
-from flowpolicy.data.features import Features
 from flowpolicy.tasks.maze.features import BallFrame, Hindsight
 from flowpolicy.tasks.maze.grid import Grid
 from flowpolicy.tasks.maze.layouts import FIXED_TARGET, RANDOM_TARGET

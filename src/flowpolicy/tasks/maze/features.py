@@ -9,7 +9,6 @@ from flowpolicy.data.features import Actions, Features, Windows
 from flowpolicy.tasks.maze.physics import GOAL, GOAL_RADIUS, POSITION
 
 
-
 class BallFrame(Features):
     """For a fixed target. Steering is the same in every cell, so the ball is shown its place within the cell."""
 
@@ -25,13 +24,15 @@ class BallFrame(Features):
 
 
 class Hindsight(Features):
-    """For a random target. Positions stay as they are, because the route depends on where the ball and goal both lie."""
+    """For a random target. Positions stay absolute, since the route depends on both the ball and the goal."""
 
     def extend(self, episodes: Episodes) -> Episodes:
         """The start of a shortest route is a shortest route to each waypoint on it."""
         assert isinstance(episodes.observations, np.ndarray)
         parts = []
-        for states, actions in zip(episodes.split(episodes.observations), episodes.split(episodes.actions), strict=True):
+        for states, actions in zip(
+            episodes.split(episodes.observations), episodes.split(episodes.actions), strict=True
+        ):
             for waypoint in np.unique(actions, axis=0):
                 arrivals = np.flatnonzero(np.linalg.norm(states[:, POSITION] - waypoint, axis=1) <= GOAL_RADIUS)
                 if end := arrivals[0] if len(arrivals) else len(states):

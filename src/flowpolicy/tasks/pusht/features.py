@@ -23,7 +23,9 @@ class BlockFrame(Features):
     """Pushing works the same wherever the block lies, so everything is seen from the block."""
 
     def extend(self, episodes: Episodes) -> Episodes:
-        states, actions = (torch.tensor(rows, dtype=torch.float32) for rows in (episodes.observations, episodes.actions))
+        states, actions = (
+            torch.tensor(rows, dtype=torch.float32) for rows in (episodes.observations, episodes.actions)
+        )
         points = torch.stack([states[:, PUSHER], states[:, BLOCK], actions], dim=1)
 
         # People stop a few pixels short. Moved rigidly onto the goal, each demonstration is a perfect one.

@@ -11,13 +11,15 @@ PUSHER, BLOCK, ANGLE = slice(0, 2), slice(2, 4), 4
 
 
 class Tables:
-    """Gives the same episodes as gym-pusht's own `step`, but steers all pushers together and scores only moved blocks."""
+    """The same episodes as gym-pusht's `step`, but all pushers are steered at once, and only moved blocks scored."""
 
     def __init__(self, seeds: Sequence[int]) -> None:
         with needs_extra("sim"):
             from gym_pusht.envs import PushTEnv
         self.tables = [PushTEnv(visualization_width=SIDE, visualization_height=SIDE) for _ in seeds]
-        self.observations = np.stack([table.reset(seed=seed)[0] for table, seed in zip(self.tables, seeds, strict=True)])
+        self.observations = np.stack(
+            [table.reset(seed=seed)[0] for table, seed in zip(self.tables, seeds, strict=True)]
+        )
         for table in self.tables:
             table.collision_handeler.post_solve = lambda *_: None  # It counts contacts, which nothing here reads.
         self.rules = self.tables[0]
@@ -41,7 +43,9 @@ class Tables:
             self.observations[row] = table.get_obs()
         moved = rows[(self.observations[rows] != before)[:, BLOCK.start :].any(axis=1)]
         self.coverage[moved] = self._coverage(self.observations[moved, BLOCK.start :])
-        return (self.coverage[rows] / rules.success_threshold).clip(max=1), self.coverage[rows] > rules.success_threshold
+        return (self.coverage[rows] / rules.success_threshold).clip(max=1), self.coverage[
+            rows
+        ] > rules.success_threshold
 
     def _coverage(self, poses: np.ndarray) -> np.ndarray:
         import shapely

@@ -1,0 +1,185 @@
+# Every stage runs one notebook. DVC deletes an output before its stage reruns, unless it persists: runs do, so that
+# they resume, and committed files do, so that the smoke scale leaves them alone.
+stages:
+  toy_train:
+    desc: Train and score on the toy problems
+    cmd: python -m flowpolicy.experiments.stage rf_policy/toy_train --scale ${scale}
+    params: [toy]
+    deps:
+      - notebooks/rf_policy/toy_train.ipynb
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/toy.py
+    outs:
+      - runs/toy: {persist: true}
+      - results/toy.csv: &committed {cache: false, persist: true}
+
+  toy:
+    desc: RF-POLICY's Figure 1 and its theorems
+    cmd: python -m flowpolicy.experiments.stage rf_policy/toy --scale ${scale} --keep
+    deps:
+      - notebooks/rf_policy/toy.ipynb
+      - runs/toy
+      - results/toy.csv
+      - src/flowpolicy/experiments/claims.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/rf_policy_claims.py
+      - src/flowpolicy/experiments/published.csv
+      - src/flowpolicy/experiments/theorem2.py
+      - src/flowpolicy/plots/theme.py
+      - src/flowpolicy/plots/toy.py
+    outs:
+      - figures/rf_policy/fig1_toy.png: *committed
+      - figures/rf_policy/fig1_toy.pdf: *committed
+      - figures/rf_policy/modes.png: *committed
+      - figures/rf_policy/modes.pdf: *committed
+      - notebooks/executed/rf_policy/toy.ipynb: *committed
+
+  start_here:
+    desc: A tour of the library
+    cmd: python -m flowpolicy.experiments.stage start_here --scale ${scale} --keep
+    params: [start_here]
+    deps:
+      - notebooks/start_here.ipynb
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+    outs:
+      - notebooks/executed/start_here.ipynb: *committed
+
+  maze_demos:
+    desc: Scripted demonstrations in the six mazes
+    cmd: python -m flowpolicy.experiments.stage rf_policy/maze_demos --scale ${scale}
+    params: [maze_demos]
+    deps:
+      - notebooks/rf_policy/maze_demos.ipynb
+      - src/flowpolicy/data/episodes.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/maze
+      - src/flowpolicy/experiments/maze_demos.py
+    outs:
+      - demos/mazes
+
+  maze_train:
+    desc: Train every method on every maze
+    cmd: python -m flowpolicy.experiments.stage rf_policy/maze_train --scale ${scale}
+    params: [maze_runs]
+    deps:
+      - notebooks/rf_policy/maze_train.ipynb
+      - demos/mazes
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/tasks/maze
+      - src/flowpolicy/experiments/maze_runs.py
+    outs:
+      - runs/maze_runs: {persist: true}
+
+  maze_evaluate:
+    desc: Score every sampler
+    cmd: python -m flowpolicy.experiments.stage rf_policy/maze_evaluate --scale ${scale}
+    params: [maze_scores]
+    deps:
+      - notebooks/rf_policy/maze_evaluate.ipynb
+      - demos/mazes
+      - runs/maze_runs
+      - src/flowpolicy/metrics.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/experiments/maze_demos.py
+      - src/flowpolicy/experiments/maze_scores.py
+      - src/flowpolicy/experiments/results.py
+    outs:
+      - results/mazes.csv: *committed
+      - results/maze_curves.csv: *committed
+      - results/maze_times.csv: *committed
+
+  mazes:
+    desc: RF-POLICY's Figures 2 to 4 and its Tables 1, 4, 5 and 7
+    cmd: python -m flowpolicy.experiments.stage rf_policy/mazes --scale ${scale} --keep
+    deps:
+      - notebooks/rf_policy/mazes.ipynb
+      - demos/mazes
+      - runs/maze_runs
+      - results/mazes.csv
+      - results/maze_curves.csv
+      - results/maze_times.csv
+      - src/flowpolicy/experiments/claims.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/rf_policy_claims.py
+      - src/flowpolicy/experiments/published.csv
+      - src/flowpolicy/plots/mazes.py
+      - src/flowpolicy/plots/scores.py
+      - src/flowpolicy/plots/theme.py
+    outs:
+      - figures/rf_policy/fig2_variance.png: *committed
+      - figures/rf_policy/fig2_variance.pdf: *committed
+      - figures/rf_policy/fig3_radar.png: *committed
+      - figures/rf_policy/fig3_radar.pdf: *committed
+      - figures/rf_policy/fig4_trajectories.png: *committed
+      - figures/rf_policy/fig4_trajectories.pdf: *committed
+      - figures/rf_policy/learning_curves.png: *committed
+      - figures/rf_policy/learning_curves.pdf: *committed
+      - figures/rf_policy/quality_against_nfe.png: *committed
+      - figures/rf_policy/quality_against_nfe.pdf: *committed
+      - notebooks/executed/rf_policy/mazes.ipynb: *committed
+
+  pusht:
+    desc: The figure and tables of the long pipeline's Push-T results
+    cmd: python -m flowpolicy.experiments.stage rf_policy/pusht --scale ${scale} --keep
+    deps:
+      - notebooks/rf_policy/pusht.ipynb
+      - results/benchmarks/pusht.csv
+      - src/flowpolicy/experiments/claims.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/rf_policy_claims.py
+      - src/flowpolicy/experiments/published.csv
+      - src/flowpolicy/plots/scores.py
+      - src/flowpolicy/plots/theme.py
+    outs:
+      - figures/rf_policy/pusht.png: *committed
+      - figures/rf_policy/pusht.pdf: *committed
+      - notebooks/executed/rf_policy/pusht.ipynb: *committed
+
+  claims:
+    desc: A verdict on every claim
+    cmd: python -m flowpolicy.experiments.stage claims --scale ${scale} --keep
+    deps:
+      - notebooks/claims.ipynb
+      - results/toy.csv
+      - results/mazes.csv
+      - results/benchmarks/pusht.csv
+      - data
+      - src/flowpolicy/experiments/claims.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/rf_policy_claims.py
+      - src/flowpolicy/experiments/published.csv
+      - src/flowpolicy/experiments/theorem2.py
+    outs:
+      - results/claims.csv: *committed
+      - notebooks/executed/claims.ipynb: *committed

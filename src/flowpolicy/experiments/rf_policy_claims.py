@@ -1,0 +1,105 @@
+"""RF-POLICY's claims. A gain counts from 0.01, and two methods match within 0.02."""
+
+from math import nan
+
+import pandas as pd
+
+from flowpolicy.experiments.claims import NOT_RUN, Claim
+from flowpolicy.experiments.results import Estimate, Results, published
+from flowpolicy.experiments.theorem2 import distance_and_bound
+from flowpolicy.tasks.maze.layouts import FIXED_TARGET, RANDOM_TARGET
+
+GAIN, MATCH = 0.01, 0.02
+STRAIGHT = 0.05
+
+
+class Evidence:
+    """Makes claims about one table, each beside the paper's own value of the same measure."""
+
+    def __init__(self, results: Results, paper: pd.DataFrame | None = None) -> None:
+        self.results, self.paper = results, pd.DataFrame() if paper is None else paper
+
+    def level(self, text: str, metric: str, method: str, **limits: float) -> Claim:
+        found = self.results.estimate(method, metric)
+        return Claim(text, f"{metric} of {method}", found, self._published(method, metric), **limits)
+
+    def gain(self, text: str, metric: str, method: str, over: str, **limits: float) -> Claim:
+        paper_value = self._published(method, metric) - self._published(over, metric)
+        return Claim(
+            text, f"{metric} of {method} less {over}", self.results.gain(method, over, metric), paper_value, **limits
+        )
+
+    def _published(self, method: str, metric: str) -> float:
+        return self.paper.get(metric, {}).get(method, nan)
+
+
+def on_toys(results: Results) -> list[Claim]:
+    def theorem2(text: str, eta: float, min_step: float) -> Claim:
+        found = distance_and_bound(1, eta, min_step)
+        ratio = found["distance"] / found["bound"]
+        return Claim(
+            text, f"W2 over its bound at eta {eta}, min_step {min_step}", Estimate(ratio, ratio, ratio), at_most=1
+        )
+
+    one_mode = Evidence(results.where(task="fork_one_mode"))
+    return [
+        one_mode.level(
+            "Theorem 1: a flow is straight where there is one action", "bend", "rf_policy", at_most=STRAIGHT
+        ),
+        one_mode.level("DDIM's path bends even there", "bend", "ddim", at_least=STRAIGHT),
+        one_mode.level("RF-POLICY takes one step there", "nfe", "rf_policy", at_most=1.05),
+        theorem2("Theorem 2's bound is true as stated", 0.1, 0.5),
+        theorem2("Theorem 2's bound is true where min_step forces no step", 0.1, 0.05),
+    ]
+
+
+def on_mazes(results: Results) -> list[Claim]:
+    fixed, goal = (
+        Evidence(results.where(task=FIXED_TARGET), published("mazes")),
+        Evidence(results.where(task=RANDOM_TARGET)),
+    )
+    match = {"at_least": -MATCH, "at_most": MATCH}
+    return [
+        fixed.gain("RF-POLICY succeeds as often as BC", "success", "rf_policy", "bc", at_least=-MATCH),
+        fixed.gain("RF-POLICY succeeds more often than DDIM", "success", "rf_policy", "ddim", at_least=GAIN),
+        fixed.level("BC learns a single route", "diversity", "bc", at_most=0.4),
+        fixed.gain("RF-POLICY keeps most of DDIM's diversity", "diversity", "rf_policy", "ddim", at_least=-0.1),
+        fixed.level("RF-POLICY needs one or two network calls", "nfe", "rf_policy", at_most=2),
+        fixed.gain("RF-POLICY learns sooner than DDIM", "lei", "rf_policy", "ddim", at_least=GAIN),
+        fixed.gain("RF-POLICY learns sooner than 2-RF", "lei", "rf_policy", "rf2", at_least=GAIN),
+        fixed.gain("Joint training succeeds as often as separate", "success", "rf_policy_joint", "rf_policy", **match),
+        fixed.gain("Joint training is as diverse as separate", "diversity", "rf_policy_joint", "rf_policy", **match),
+        fixed.gain("1-RF loses diversity at one step", "diversity", "rf1_1step", "rf1", at_most=-GAIN),
+        fixed.level("DDIM fails at one step", "success", "ddim_1step", at_most=0.5),
+        fixed.level("DDIM fails at one step even when set up for it", "success", "ddim_fair_1step", at_most=0.5),
+        fixed.gain(
+            "Steps chosen by variance beat steps chosen at random",
+            "route_entropy",
+            "rf_policy",
+            "random",
+            at_least=GAIN,
+        ),
+        goal.gain("With a random target, RF-POLICY beats BC", "success", "rf_policy", "bc", at_least=GAIN),
+        goal.gain("With a random target, DDIM beats BC", "success", "ddim", "bc", at_least=GAIN),
+    ]
+
+
+def on_pusht(results: Results) -> list[Claim]:
+    tables = {"the task's features": "pusht", "the plain state": "pusht_plain"}
+    claims = []
+    for seen, task in tables.items():
+        table = Evidence(results.where(task=task), published("pusht"))
+        claims += [
+            table.gain(f"On Push-T from {seen}, a flow beats BC", "score", "rf1", "bc", at_least=GAIN),
+            table.gain(f"On Push-T from {seen}, a flow matches diffusion", "score", "rf1", "ddim", at_least=-MATCH),
+        ]
+    return claims
+
+
+def untested() -> list[Claim]:
+    return [
+        Claim("On LIBERO, RF-POLICY matches DDIM at under two calls", "Table 2", NOT_RUN),
+        Claim("On RoboMimic, BC, diffusion and a flow are alike", "Table 3", NOT_RUN),
+        Claim("On a two-sided pick, RF-POLICY beats BC", "Table 8", NOT_RUN),
+        Claim("On CIFAR-10, adaptive steps beat Euler at equal NFE", "Figure 6", NOT_RUN),
+    ]

@@ -1,0 +1,56 @@
+import numpy as np
+import torch
+from gym_pusht.envs import PushTEnv
+
+from flowpolicy import Episodes
+from flowpolicy.tasks.pusht.features import BlockFrame
+from flowpolicy.tasks.pusht.physics import Tables
+
+
+def test_episodes_and_scores_are_gym_pushts_own():
+    seeds, random, best = range(100_000, 100_006), np.random.default_rng(0), 0
+    tables, originals = Tables(seeds), [PushTEnv() for _ in seeds]
+    assert np.array_equal(
+        tables.observations, [table.reset(seed=seed)[0] for table, seed in zip(originals, seeds, strict=True)]
+    )
+    for step in range(150):
+        rows = np.arange(step // 50, len(seeds))
+        actions = (tables.observations[rows, 2:4] + random.normal(0, 40, (len(rows), 2))).astype(np.float32)
+        scores, successes = tables.step(rows, actions)
+        outcomes = [originals[row].step(action.astype(float))[:3] for row, action in zip(rows, actions, strict=True)]
+        for ours, theirs in zip(
+            (tables.observations[rows], scores, successes), zip(*outcomes, strict=True), strict=True
+        ):
+            np.testing.assert_allclose(ours, theirs, atol=1e-6)
+        best = max(best, scores.max())
+    assert best > 0.2
+
+
+def test_a_block_on_its_outline_succeeds():
+    tables = Tables([0])
+    tables.tables[0].block.angle, tables.tables[0].block.position = np.pi / 4, (256, 256)
+    tables.tables[0].agent.position = tables.observations[0, :2] = 50, 50
+    score, success = tables.step(np.array([0]), np.array([[50.0, 50]]))
+    assert score[0] == 1 and success[0]
+
+
+def test_extended_demonstrations_end_on_the_goal_and_are_mirror_images_seen_from_the_block():
+    random, features = np.random.default_rng(0), BlockFrame()
+    episodes = Episodes.from_arrays(
+        random.uniform(0, 500, (10, 5)) * [1, 1, 1, 1, 0.01], random.uniform(0, 500, (10, 2)), [4, 10]
+    )
+    extended = features.extend(episodes)
+    np.testing.assert_allclose(
+        extended.observations[extended.episode_ends - 1, 2:], [[256, 256, np.pi / 4]] * 4, atol=1e-3
+    )
+
+    def from_block(data):
+        windows, actions = (
+            torch.tensor(rows, dtype=torch.float64)[:, None] for rows in (data.observations, data.actions)
+        )
+        framed = features.to_frame(actions, windows)
+        torch.testing.assert_close(features.from_frame(framed, windows), actions)
+        return np.c_[features.observe(windows)[:, :2], framed[:, 0]]
+
+    original = from_block(episodes)
+    np.testing.assert_allclose(from_block(extended), np.r_[original, original * [-1, 1, -1, 1]], atol=0.01)

@@ -1,0 +1,109 @@
+"""Both pipelines at the smoke scale, in a scratch copy of the project."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+ROOT = Path(__file__).parents[1]
+COMMITTED = ["figures", "results", "notebooks/executed"]
+COPIED = [
+    "src",
+    "notebooks",
+    "figures",
+    "results",
+    "benchmarks/dvc.yaml",
+    "dvc.yaml",
+    "data.dvc",
+    "params.yaml",
+    ".dvcignore",
+    ".dvc/config",
+]
+EXECUTED = sorted((ROOT / "notebooks/executed").rglob("*.ipynb"))
+SOURCES = sorted(
+    set((ROOT / "notebooks").rglob("*.ipynb")) - {*EXECUTED, *ROOT.glob("notebooks/**/.ipynb_checkpoints/*")}
+)
+
+
+def files_in(root):
+    return {path.relative_to(root): path.read_bytes() for folder in COMMITTED for path in (root / folder).rglob("*.*")}
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    root = tmp_path_factory.mktemp("project")
+    for name in COPIED:
+        (root / name).parent.mkdir(exist_ok=True)
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, root / name)
+    subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
+    params = root / "params.yaml"
+    params.write_text(params.read_text().replace("scale: laptop", "scale: smoke"))
+    return root
+
+
+@pytest.fixture(scope="module")
+def dvc(scratch, pusht_lookalike):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {
+        "PATH": path,
+        "PYTHONPATH": str(scratch / "src"),
+        "FLOWPOLICY_DATA": str(pusht_lookalike),
+    }
+
+    def call(*arguments):
+        result = subprocess.run(["dvc", *arguments], cwd=scratch, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    call("repro", "benchmarks/dvc.yaml")
+    call("repro")
+    return call
+
+
+def test_smoke_makes_every_committed_file_but_leaves_those_alone(dvc, scratch):
+    assert files_in(scratch) == files_in(ROOT)
+    assert files_in(scratch / "smoke").keys() == files_in(ROOT).keys()
+
+
+def test_the_result_files_have_their_fixed_form(dvc, scratch):
+    mazes, claims = (pd.read_csv(scratch / f"smoke/results/{name}.csv") for name in ("mazes", "claims"))
+    assert list(mazes) == ["task", "method", "seed", "metric", "value"]
+    assert not mazes.duplicated(["task", "method", "seed", "metric"]).any() and mazes["value"].notna().all()
+    assert set(mazes.query("method == 'ours'")["metric"]) == {"success", "diversity", "route_entropy", "nfe", "lei"}
+    assert list(claims)[:8] == ["paper", "claim", "paper_value", "value", "low", "high", "verdict", "notebook"]
+    assert set(claims.query("notebook == 'rf_policy/mazes'")["verdict"]) == {"unclear"}
+    assert {"commit", "hardware", "budget", "wall_seconds"} <= json.loads(
+        (scratch / "smoke/results/benchmarks/pusht.json").read_text()
+    ).keys()
+
+
+def test_a_second_run_does_nothing_and_a_changed_plot_trains_nothing(dvc, scratch):
+    assert "Running stage" not in dvc("repro")
+    with (scratch / "src/flowpolicy/plots/theme.py").open("a") as file:
+        file.write("# Changed.\n")
+    assert json.loads(dvc("status", "--json")).keys() == {"toy", "mazes", "pusht"}
+
+
+def test_every_notebook_is_a_stage_with_parameters_and_no_outputs():
+    stages = [YAML().load(ROOT / name)["stages"].values() for name in ("dvc.yaml", "benchmarks/dvc.yaml")]
+    assert sorted(ROOT / stage["deps"][0] for pipeline in stages for stage in pipeline) == SOURCES
+    for path in SOURCES:
+        cells = nbformat.read(path, 4).cells
+        assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1
+        assert not any(cell.get("outputs") for cell in cells)
+
+
+def test_executed_notebooks_are_clean_and_small(dvc, scratch):
+    assert 0 < sum(path.stat().st_size for path in EXECUTED) < 15e6
+    for root, paths in {ROOT: EXECUTED, scratch: (scratch / "smoke/notebooks").rglob("*.ipynb")}.items():
+        for path in paths:
+            outputs = [output for cell in nbformat.read(path, 4).cells for output in cell.get("outputs", [])]
+            assert outputs and not any(output.get("name") == "stderr" for output in outputs), path
+            assert str(root) not in path.read_text()
