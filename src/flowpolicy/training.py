@@ -1,5 +1,6 @@
 """The one training loop: seeded, averaged, checkpointed and resumable."""
 
+import builtins
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -122,7 +123,7 @@ def optimise(
     saved_at = time.monotonic()
     ends = np.ceil(np.cumsum([phase.share for phase in phases]).round(6) * settings.steps).astype(int).tolist()
     if progress is None:
-        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+        progress = sys.stderr.isatty() or hasattr(builtins, "__IPYTHON__")
     with tqdm(total=settings.steps, initial=done, unit="step", disable=not progress) as bar:
         for phase, start, end in zip(phases, [0, *ends], ends, strict=False):
             if done > end or start == end:

@@ -27,7 +27,7 @@ def test_with_two_actions_the_exact_field_is_best_and_its_loss_is_the_variance()
     batch = fork(1.0)
     velocity, sigma = two_points(batch.z, batch.t, batch.condition)
     loss = flow_loss(velocity, batch)
-    assert 3 * loss == pytest.approx(sigma.square().mean(), rel=0.03)
+    assert 3 * loss == pytest.approx(sigma.square().mean().item(), rel=0.03)
     assert loss > 0.1 and all(loss < flow_loss(factor * velocity, batch) for factor in (0.95, 1.05))
 
 
@@ -38,10 +38,10 @@ def test_the_variance_loss_is_least_at_the_true_sigma():
     assert exact < min(low, high)
 
 
-@pytest.mark.parametrize(("x", "eta", "min_step"), [(1, 0.1, 0.05), (0.5, 0.1, 0.1), (0.2, 0.3, 0.5), (2, 0.2, 0.05)])
+@pytest.mark.parametrize(("x", "eta", "min_step"), [(1, 0.1, 0.01), (1, 0.2, 0.02), (0.2, 0.3, 0.5)])
 def test_theorem_2_holds_where_the_floor_is_idle(x, eta, min_step):
     found = distance_and_bound(x, eta, min_step)
-    assert found["floor_used"] < 0.01
+    assert found["floor_used"] == 0
     assert 0 < found["distance"] <= min(found["bound"], eta * found["nfe"])
 
 

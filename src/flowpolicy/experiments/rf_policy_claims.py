@@ -49,7 +49,7 @@ def on_toys(results: Results) -> list[Claim]:
         one_mode.level("DDIM's path bends even there", "bend", "ddim", at_least=STRAIGHT),
         one_mode.level("RF-POLICY takes one step there", "nfe", "rf_policy", at_most=1.05),
         theorem2("Theorem 2's bound is true as stated", 0.1, 0.5),
-        theorem2("Theorem 2's bound is true where min_step forces no step", 0.1, 0.05),
+        theorem2("Theorem 2's bound is true where min_step forces no step", 0.1, 0.01),
     ]
 
 

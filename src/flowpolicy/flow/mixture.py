@@ -32,6 +32,11 @@ class Mixture(NamedTuple):
         )
         return joint.clamp(min=joint.detach().amax(dim=1, keepdim=True) - NEGLIGIBLE).logsumexp(dim=1)
 
+    def valley(self) -> PerSample:
+        """How much less likely the mean is than the sharpest peak, in nats. With one mode, it is not less likely."""
+        peaks = self.log_weights - self.dimensions * self.spreads.log()
+        return peaks.amax(dim=1) - self.log_likelihood(self.mean())
+
     def mean(self) -> Chunk:
         return torch.einsum("bk,bkha->bha", self.log_weights.exp(), self.means)
 

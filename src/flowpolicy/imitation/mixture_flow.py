@@ -15,7 +15,7 @@ from flowpolicy.shapes import Chunk, Condition, Loss, PerSample, over_chunk
 
 STARTS = 0.7  # Most decisions end after the call at t = 0.
 MIN_SPREAD, BROAD = 0.02, 0.25  # In standard deviations of the actions.
-VALLEY = 1.0  # Nats: how much less likely than a mode the mean must be, for there to be several modes.
+VALLEY = 1.0  # Any shallower, and the state counts as having one mode.
 
 
 class MixtureFlow(Method):
@@ -47,11 +47,11 @@ class MixtureFlow(Method):
         if self.settings.solver_steps:
             again = step_counts(self.settings.solver_steps, noise) > 1
         elif (again := spread > BROAD).any():
-            again &= ends.log_likelihood(chunk) - ends.log_likelihood(ends.mean()) > VALLEY
+            again &= ends.valley() > VALLEY
         if again.any():
             noise, spread = noise[again], spread[again]
-            # Stop where the noise is as large as the component, and so still hides whatever it has merged.
-            t = 1 / (1 + spread * noise[0].numel() ** 0.5)
+            # Stop where the noise is half the component's size: it hides the merged modes, but not which pick it was.
+            t = 2 / (2 + spread * noise[0].numel() ** 0.5)
             z = over_chunk(t) * chunk[again] + over_chunk(torch.hypot(t * spread, 1 - t)) * noise
             ends = self.ends(z, t, condition[again])
             chunk[again] = ends.component(ends.pick(uniform_from(noise, draw=1)))[0]
