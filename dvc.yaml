@@ -37,6 +37,7 @@ stages:
       - src/flowpolicy/experiments/rf_policy_claims.py
       - src/flowpolicy/experiments/published.csv
       - src/flowpolicy/experiments/theorem2.py
+      - src/flowpolicy/experiments/toy.py
       - src/flowpolicy/plots/theme.py
       - src/flowpolicy/plots/toy.py
     outs:
@@ -104,7 +105,7 @@ stages:
   maze_evaluate:
     desc: Score every sampler
     cmd: python -m flowpolicy.experiments.stage rf_policy/maze_evaluate --scale ${scale}
-    params: [maze_scores]
+    params: [maze_demos, maze_runs, maze_scores]
     deps:
       - notebooks/rf_policy/maze_evaluate.ipynb
       - demos/mazes
@@ -117,22 +118,25 @@ stages:
     outs:
       - results/mazes.csv: *committed
       - results/maze_curves.csv: *committed
-      - results/maze_times.csv: *committed
+      - results/maze_costs.csv: *committed
 
   mazes:
     desc: RF-POLICY's Figures 2 to 4 and its Tables 1, 4, 5 and 7
     cmd: python -m flowpolicy.experiments.stage rf_policy/mazes --scale ${scale} --keep
+    params: [maze_runs, maze_scores]
     deps:
       - notebooks/rf_policy/mazes.ipynb
       - demos/mazes
       - runs/maze_runs
       - results/mazes.csv
       - results/maze_curves.csv
-      - results/maze_times.csv
+      - results/maze_costs.csv
       - src/flowpolicy/experiments/claims.py
       - src/flowpolicy/experiments/results.py
       - src/flowpolicy/experiments/rf_policy_claims.py
       - src/flowpolicy/experiments/published.csv
+      - src/flowpolicy/experiments/maze_scores.py
+      - src/flowpolicy/rollout.py
       - src/flowpolicy/plots/mazes.py
       - src/flowpolicy/plots/scores.py
       - src/flowpolicy/plots/theme.py

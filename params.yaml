@@ -11,11 +11,7 @@ start_here:
   paper: {steps: 1500}
 
 toy:
-  all_scales:
-    seeds: 3
-    samples: 4000
-    tuned:
-      rf_policy: {one_step_share: 0.55}  # Half of the fork's states have one action.
+  all_scales: {seeds: 3, samples: 4000}
   smoke: {seeds: 1, samples: 200, settings: {steps: 25, width: 16}}
   laptop: {settings: {steps: 1200, width: 64, learning_rate: 0.005}}
   paper: {settings: {steps: 10000}}
@@ -37,4 +33,6 @@ maze_scores:
 pusht:
   all_scales: {seeds: 3, demonstrations: 90, first_seed: 100000, episodes: 200}
   smoke: {seeds: 1, demonstrations: 5, episodes: 2, settings: {steps: 25, width: 16}}
-  paper: {settings: {network: unet, steps: 200000, learning_rate: 0.0001}}
+  laptop:
+    tuned: {bc: &lighter {weight_decay: 0.05}, ddim: *lighter, ddim_fair: *lighter, rf1: *lighter, rf_policy: *lighter}
+  paper: {settings: {network: unet, width: 256, depth: 2, weight_decay: 0.000001, steps: 200000, learning_rate: 0.0001}}

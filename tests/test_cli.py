@@ -29,7 +29,22 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(data):
     out = data.with_name("policy")
-    run("train", data, "--task", "maze1", "--out", out, "--steps", 500, "--max-episodes", 20, "--set", "width=64")
+    run(
+        "train",
+        data,
+        "--task",
+        "maze1",
+        "--out",
+        out,
+        "--steps",
+        500,
+        "--max-episodes",
+        20,
+        "--set",
+        "width=64",
+        "--set",
+        "execute=6",
+    )
     return out
 
 
@@ -53,7 +68,8 @@ def test_a_trained_policy_solves_its_maze(trained, capsys):
     found = json.loads(capsys.readouterr().out)
     assert found["success"] >= 0.9 and found["score"] == found["success"] and 1 <= found["nfe"] < 2
     assert sorted(path.name for path in trained.iterdir()) == ["policy.json", "weights.safetensors"]
-    assert fp.load_policy(trained).settings.width == 64
+    settings = fp.load_policy(trained).settings
+    assert (settings.width, settings.execute) == (64, 6)
 
 
 @pytest.mark.parametrize("name", ["episode.mp4", "episode.gif"])

@@ -36,6 +36,13 @@ def test_seed_or_noise_fixes_a_plan(policy):
     )
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_row_is_the_same_in_any_batch(episodes, tiny, method):
+    policy, noise = tiny(episodes, method), np.random.default_rng(0).normal(size=(5, 16, 2))
+    alone, together = policy.plan(SEEN[3:], noise=noise[3:]), policy.plan(SEEN, noise=noise)
+    np.testing.assert_allclose(alone.actions, together.actions[3:], atol=0.02)
+
+
 def test_dictionary_observations_work_in_any_order(episodes, tiny):
     def named(rows):
         return {"tool": rows[..., 2:], "arm": rows[..., :2]}

@@ -78,6 +78,7 @@ def test_the_progress_bar_shows_when_asked(episodes, tiny, capsys):
         ({"horizon": 4, "execute": 8}, r"execute \(8\) cannot be more than horizon"),
         ({"method": "rfpolicy"}, "Did you mean 'rf_policy'"),
         ({"method": "ddim", "solver_steps": 2.5}, "whole number"),
+        ({"joint": True}, "joint is a setting of rf_policy"),
         ({"task": "pusht"}, r"the task pusht has \(5,\)"),
         ({"device": "tpu"}, "Unknown device"),
     ],

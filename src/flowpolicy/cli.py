@@ -3,6 +3,7 @@
 import json as json_module
 import sys
 import time
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -13,11 +14,16 @@ from flowpolicy.errors import InputError, TrainingError
 Location = tyro.conf.Positional[Path]
 Switch = Annotated[bool, tyro.conf.FlagCreatePairsOff]
 
+Words = tyro.conf.UseAppendAction[tuple[tuple[str, ...], ...]]  # A flag that is repeated adds to its list.
+
 CHECKPOINT = "checkpoint.safetensors"
 
 
 def inspect(
-    data: Location, json: Switch = False, observation_keys: tuple[str, ...] = (), action_key: str | None = None
+    data: Location,
+    json: Switch = False,
+    observation_keys: Annotated[Words, tyro.conf.arg(metavar="KEY ...")] = (),
+    action_key: str | None = None,
 ) -> None:
     """Describe a data file: its episodes, keys, shapes, ranges and problems.
 
@@ -30,7 +36,7 @@ def inspect(
     from flowpolicy.data.formats import read_recording
     from flowpolicy.data.report import as_text, describe
 
-    report = describe(*read_recording(data, observation_keys, action_key))
+    report = describe(*read_recording(data, list(chain(*observation_keys)), action_key))
     print(json_module.dumps(report, indent=2) if json else as_text(report))
 
 
@@ -42,8 +48,8 @@ def train(
     seed: int = 0,
     task: str | None = None,
     max_episodes: int | None = None,
-    set: Annotated[tuple[str, ...], tyro.conf.arg(metavar="NAME=VALUE ...")] = (),
-    observation_keys: tuple[str, ...] = (),
+    set: Annotated[Words, tyro.conf.arg(metavar="NAME=VALUE ...")] = (),
+    observation_keys: Annotated[Words, tyro.conf.arg(metavar="KEY ...")] = (),
     action_key: str | None = None,
     device: str | None = None,
     overwrite: Switch = False,
@@ -69,12 +75,12 @@ def train(
 
     out = out.expanduser()
     given = {"method": method, "steps": steps, "seed": seed}
-    keywords = {name: value for name, value in given.items() if value is not None} | dict(map(_assignment, set))
+    keywords = {name: value for name, value in given.items() if value is not None} | dict(map(_assignment, chain(*set)))
     fit.settings_for(task, keywords)
     storage.check_free(out, overwrite)
     if max_episodes is not None and max_episodes < 1:
         raise InputError(f"--max-episodes must be 1 or more, not {max_episodes}.")
-    episodes = load_episodes(data, observation_keys=observation_keys, action_key=action_key)
+    episodes = load_episodes(data, observation_keys=list(chain(*observation_keys)), action_key=action_key)
     if max_episodes is not None:
         episodes = episodes.select(range(min(max_episodes, len(episodes))))
 

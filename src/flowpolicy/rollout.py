@@ -103,6 +103,8 @@ def evaluate(policy: Policy, task: str, *, episodes: int = 50, seed: int = 0) ->
 
 
 def checked_task(policy: Policy, name: str, seed: int) -> Task:
+    if not isinstance(policy, Policy):
+        raise InputError(f"A Policy is needed, not {type(policy).__name__}: see load_policy.")
     task = task_named(name)
     task.check_fits(policy.layout, "The policy")
     if seed < 0:

@@ -45,6 +45,9 @@ def _explain(fault: Mapping[str, Any], where: str) -> str:
     return f"Bad value {fault['input']!r} for {name!r}: {message}."
 
 
+OWNERS = {"one_step_share": "rf_policy", "min_step": "rf_policy", "joint": "rf_policy", "components": "mixture_flow"}
+
+
 class Settings(Checked):
     """The keywords of `train`. docs/library.md describes each."""
 
@@ -81,6 +84,9 @@ class Settings(Checked):
             self.__dict__["horizon"] = max(self.execute, self.horizon)
         if self.execute > self.horizon:
             raise ValueError(f"execute ({self.execute}) cannot be more than horizon ({self.horizon})")
+        for name, owner in OWNERS.items():
+            if self.method != owner and getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name} is a setting of {owner}, and would do nothing for {self.method}")
         return self
 
     def changed(self, **changes: object) -> Self:

@@ -36,3 +36,21 @@ def test_selecting_every_episode_and_joining_them_changes_nothing(episodes):
     parts = [episodes.select([index]) for index in range(len(episodes))]
     assert Episodes.join(parts).fingerprint() == episodes.fingerprint()
     assert Episodes.join(parts[::-1]).fingerprint() != episodes.fingerprint()
+
+
+def test_select_takes_a_mask_and_refuses_what_is_not_there(episodes):
+    assert episodes.select(np.arange(6) > 3).fingerprint() == episodes.select([4, 5]).fingerprint()
+    for wrong in ([6], [True], [0.5], 3):
+        with pytest.raises(InputError, match="there are 6"):
+            episodes.select(wrong)
+
+
+def test_join_drops_no_array():
+    with pytest.raises(InputError, match="rewards"):
+        Episodes.join([Episodes.from_arrays(ROWS, ROWS, [5]), Episodes.from_arrays(ROWS, ROWS, [5], ROWS[:, 0])])
+
+
+def test_save_finds_the_home_folder(episodes, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    episodes.save("~/demos.npz")
+    assert (tmp_path / "demos.npz").exists()

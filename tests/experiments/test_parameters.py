@@ -41,7 +41,7 @@ def test_given_values_win_and_papermills_strings_become_numbers():
         ("samples: 4000", "sampels: 4000", r"Unknown setting 'toy\.sampels'"),
         ("samples: 4000", "samples: lots", r"'lots' for 'toy\.samples'"),
         ("steps: 1200", "stesp: 1200", "Unknown setting 'stesp'"),
-        ("rf_policy: {one", "rf_polcy: {one", "'rf_polcy'"),
+        ("samples: 4000", "samples: 4000, tuned: {rf_polcy: {}}", "'rf_polcy'"),
     ],
 )
 def test_mistakes_in_the_file_are_named(params, old, new, message):

@@ -21,6 +21,6 @@ def test_a_finished_run_is_kept_until_its_settings_data_or_code_change(episodes,
     run(50).train(episodes)
     assert run(50).record["steps"] == [50]
     run(50).train(episodes.select([0]))
-    monkeypatch.setattr(runs, "code_version", lambda: "later")
+    monkeypatch.setattr(runs, "code_version", lambda _: "later")
     run(50).train(episodes.select([0]))
     assert len(trainings) == 4

@@ -8,12 +8,14 @@ WEIGHTS = torch.tensor([0.2, 0.5, 0.3])
 
 def mixture(count):
     means = torch.tensor([[-1.0, 0], [0, 1], [2, 2]])[None, :, None].expand(count, -1, -1, -1)
-    return Mixture(means, torch.tensor([0.5, 1, 2]).expand(count, -1), WEIGHTS.log().expand(count, -1))
+    return Mixture(
+        means, torch.tensor([[0.5, 1], [1, 1], [2, 0.3]]).expand(count, -1, -1), WEIGHTS.log().expand(count, -1)
+    )
 
 
 def test_likelihood_and_mean_agree_with_torch():
     ours, points = mixture(20), torch.randn(20, 1, 2, generator=torch.Generator().manual_seed(0))
-    components = Independent(Normal(ours.means, ours.spreads[..., None, None]), 2)
+    components = Independent(Normal(ours.means, ours.spreads[:, :, None]), 2)
     theirs = MixtureSameFamily(Categorical(logits=ours.log_weights), components)
     torch.testing.assert_close(ours.log_likelihood(points) - torch.tensor(2 * torch.pi).log(), theirs.log_prob(points))
     torch.testing.assert_close(ours.mean(), theirs.mean)

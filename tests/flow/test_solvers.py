@@ -85,6 +85,6 @@ def test_adaptive_ends_exactly_at_one(min_step, calls):
 
 def test_uniform_draws_are_even_and_unrelated_to_the_noise_and_each_other():
     noise = noise_of(50_000)
-    draws = torch.stack([uniform_from(noise, draw) for draw in range(3)])
+    draws = torch.stack([uniform_from(noise, draw) for draw in range(2)])
     assert (draws.sort().values - torch.linspace(0, 1, len(noise))).abs().max() < 0.015
-    assert (torch.corrcoef(torch.vstack([draws, noise[:, 0, 0].abs()])) - torch.eye(4)).abs().max() < 0.04
+    assert (torch.corrcoef(torch.vstack([draws, noise[:, 0, 0].abs()])) - torch.eye(3)).abs().max() < 0.04

@@ -42,7 +42,7 @@ def test_the_variance_loss_is_least_at_the_true_sigma():
 def test_theorem_2_holds_where_the_floor_is_idle(x, eta, min_step):
     found = distance_and_bound(x, eta, min_step)
     assert found["floor_used"] == 0
-    assert 0 < found["distance"] <= min(found["bound"], eta * found["nfe"])
+    assert 0 < found["distance"] <= eta <= found["bound"]
 
 
 def test_theorem_2_fails_where_the_floor_forces_long_steps():

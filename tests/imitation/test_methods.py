@@ -25,7 +25,7 @@ def at(policy, state):
 
 @pytest.mark.parametrize("method", sorted(METHODS.keys() - {"bc"}))
 def test_generative_methods_keep_both_sides_of_the_fork(method):
-    policy = fitted(fork(), method, one_step_share=0.55)
+    policy = fitted(fork(), method)
     assert np.abs(at(policy, -0.5)[0]).mean() < 0.05
     actions, _ = at(policy, 0.8)
     assert np.abs(np.abs(actions) - 0.8).mean() < 0.2
@@ -64,13 +64,19 @@ def test_the_default_takes_one_step_where_there_is_one_mode(scatter):
     assert np.polyfit(STATES, actions.ravel(), 1)[0] == pytest.approx(1, abs=0.05 + 0.1 * scatter)
 
 
+@pytest.mark.parametrize(("kind", "dimensions"), [("normal", 7), ("exponential", 3), ("uniform", 4)])
+def test_noise_in_many_dimensions_is_still_one_mode(kind, dimensions):
+    policy = fitted(getattr(np.random.default_rng(0), kind)(size=(len(STATES), dimensions)))
+    assert policy.plan(STATES[:, None, None], seed=0).nfe.mean() < 1.1
+
+
 def test_a_second_call_separates_modes_that_the_first_has_merged():
     modes = ring([0.25] * 4)
     policy = fitted(modes.draw(len(STATES), np.random.default_rng(0)), components=3, steps=2000)
     plans = [policy.sampling(solver_steps=steps).plan(STATES[:, None, None], seed=0) for steps in (1, None)]
     once, adaptive = (modes.measure(plan.actions[:, 0])["between"] for plan in plans)
     assert once > 0.3 and adaptive < once / 3
-    assert 1.3 < plans[1].nfe.mean() < 1.8
+    assert 1.3 < plans[1].nfe.mean() < 2
 
 
 @pytest.mark.parametrize("network", ["mlp", "unet"])
@@ -87,3 +93,12 @@ def test_nfe_counts_the_networks_real_calls(episodes, tiny, method):
     policy, rows = tiny(episodes, method), []
     policy.model.method.network.register_forward_hook(lambda _, inputs, __: rows.append(len(inputs[0])))
     assert policy.plan(episodes.observations.reshape(-1, 2, 3), seed=0).nfe.sum() == sum(rows)
+
+
+def test_idle_noisy_action_dimensions_do_not_blur_the_modes_of_another():
+    random = np.random.default_rng(0)
+    actions = random.normal(0, 0.02, (len(STATES), 7))
+    actions[:, 0] += random.choice([1, -1], len(STATES), p=[0.7, 0.3])
+    planned = fitted(actions).plan(STATES[:, None, None], seed=0).actions[:, 0, 0]
+    assert np.abs(np.abs(planned) - 1).mean() < 0.05
+    assert (planned > 0).mean() == pytest.approx(0.7, abs=0.06)

@@ -98,6 +98,9 @@ class Episodes:
     def join(cls, parts: Sequence[Self]) -> Self:
         """The episodes of all parts, which must hold the same arrays."""
         tables = [part.arrays() for part in parts]
+        shapes = [{name: values.shape[1:] for name, values in table.items()} for table in tables]
+        for other in [shape for shape in shapes if shape != shapes[0]][:1]:
+            raise InputError(f"Episodes to join must hold the same arrays, not {shapes[0]} and {other}.")
         arrays = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
         seen = parts[0].observations
         return cls(
@@ -140,7 +143,11 @@ class Episodes:
         return np.split(rows, self.episode_ends[:-1])
 
     def select(self, indices: Iterable[int]) -> Self:
-        chosen = np.fromiter(indices, int)
+        """Takes the episodes' numbers, or one boolean for each."""
+        try:
+            chosen = np.arange(len(self))[list(indices)]
+        except (IndexError, TypeError) as error:
+            raise InputError(f"select takes a list of episodes, of which there are {len(self)}: {error}") from error
         if not len(chosen):
             raise InputError("Select at least one episode.")
         rows_of = self.split(np.arange(self.steps))
@@ -177,7 +184,7 @@ class Episodes:
 
     def save(self, path: str | Path) -> None:
         """Writes an npz file that `load_episodes` reads."""
-        with atomic(Path(path)) as partial, partial.open("wb") as file:
+        with atomic(Path(path).expanduser()) as partial, partial.open("wb") as file:
             np.savez(file, allow_pickle=False, episode_ends=self.episode_ends, **self.arrays())
 
 

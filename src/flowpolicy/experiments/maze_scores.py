@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -72,15 +71,15 @@ class MazeScores(Parameters):
     """At each earlier point of a learning curve."""
 
     def write(self, study: MazeRuns, demos: MazeDemos) -> None:
-        """Writes mazes.csv; the learning curves and the times, which differ from run to run, get files of their own."""
+        """Writes mazes.csv; the learning curves and the costs, whose times vary, get files of their own."""
         runs = study.runs()
         rows = list(chain(*spread(partial(self._remembered_scores, demos), runs)))
         for task in study.tasks:
             rows += chain(*(self._score_demonstrator(demos, task, seed) for seed in range(study.seeds)))
         write_csv(self.results_file("mazes"), (row for row in rows if "step" not in row))
         write_csv(self.results_file("maze_curves"), (row for row in rows if "step" in row))
-        times = (rows_of(run.labels, {"train_seconds": run.record["seconds"]}) for run in runs)
-        write_csv(self.results_file("maze_times"), chain(*times))
+        costs = (rows_of(run.labels, run.costs()) for run in runs)
+        write_csv(self.results_file("maze_costs"), chain(*costs))
 
     def episode_seeds(self, seed: int) -> range:
         first = self.first_seed + SEEDS_APART * seed
@@ -91,7 +90,7 @@ class MazeScores(Parameters):
         return rollout.run(agent, maze.fixed_start(self.episodes), maze.max_steps)
 
     def _remembered_scores(self, demos: MazeDemos, run: Run) -> Rows:
-        key = run.record["key"], run.labels, self, demos, Path(__file__).read_bytes()
+        key = run.record["key"], run.labels, self, demos
         return remembered(key, partial(self._score_run, demos, run))
 
     def _score_run(self, demos: MazeDemos, run: Run) -> Rows:

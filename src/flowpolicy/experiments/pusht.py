@@ -69,10 +69,8 @@ class PushT(Study):
 
     def _train_and_score(self, episodes: Episodes, run: Run) -> list[dict[str, Any]]:
         run.train(episodes)
-        key = run.record["key"], run.labels, self.first_seed, self.episodes, Path(__file__).read_bytes()
-        return remembered(key, partial(self._score, run)) + rows_of(
-            run.labels, {"train_seconds": run.record["seconds"]}
-        )
+        key = run.record["key"], run.labels, self.first_seed, self.episodes
+        return remembered(key, partial(self._score, run)) + rows_of(run.labels, run.costs())
 
     def _score(self, run: Run) -> list[dict[str, Any]]:
         def score(name: str, **changes: Any) -> dict[str, float]:

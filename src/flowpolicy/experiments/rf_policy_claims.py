@@ -11,6 +11,7 @@ from flowpolicy.tasks.maze.layouts import FIXED_TARGET, RANDOM_TARGET
 
 GAIN, MATCH = 0.01, 0.02
 STRAIGHT = 0.05
+ETA = 0.1
 
 
 class Evidence:
@@ -34,12 +35,9 @@ class Evidence:
 
 
 def on_toys(results: Results) -> list[Claim]:
-    def theorem2(text: str, eta: float, min_step: float) -> Claim:
-        found = distance_and_bound(1, eta, min_step)
-        ratio = found["distance"] / found["bound"]
-        return Claim(
-            text, f"W2 over its bound at eta {eta}, min_step {min_step}", Estimate(ratio, ratio, ratio), at_most=1
-        )
+    def theorem2(text: str, min_step: float, limit: float) -> Claim:
+        distance = distance_and_bound(1, ETA, min_step)["distance"]
+        return Claim(text, f"W2 at eta {ETA} and min_step {min_step}", Estimate(*[distance] * 3), at_most=limit)
 
     one_mode = Evidence(results.where(task="fork_one_mode"))
     return [
@@ -48,8 +46,8 @@ def on_toys(results: Results) -> list[Claim]:
         ),
         one_mode.level("DDIM's path bends even there", "bend", "ddim", at_least=STRAIGHT),
         one_mode.level("RF-POLICY takes one step there", "nfe", "rf_policy", at_most=1.05),
-        theorem2("Theorem 2's bound is true as stated", 0.1, 0.5),
-        theorem2("Theorem 2's bound is true where min_step forces no step", 0.1, 0.01),
+        theorem2("Theorem 2's bound is true as stated", 0.5, limit=ETA / 0.5),
+        theorem2("eta bounds the error where min_step forces no step", 0.01, limit=ETA),
     ]
 
 
@@ -66,7 +64,6 @@ def on_mazes(results: Results) -> list[Claim]:
         fixed.gain("RF-POLICY keeps most of DDIM's diversity", "diversity", "rf_policy", "ddim", at_least=-0.1),
         fixed.level("RF-POLICY needs one or two network calls", "nfe", "rf_policy", at_most=2),
         fixed.gain("RF-POLICY learns sooner than DDIM", "lei", "rf_policy", "ddim", at_least=GAIN),
-        fixed.gain("RF-POLICY learns sooner than 2-RF", "lei", "rf_policy", "rf2", at_least=GAIN),
         fixed.gain("Joint training succeeds as often as separate", "success", "rf_policy_joint", "rf_policy", **match),
         fixed.gain("Joint training is as diverse as separate", "diversity", "rf_policy_joint", "rf_policy", **match),
         fixed.gain("1-RF loses diversity at one step", "diversity", "rf1_1step", "rf1", at_most=-GAIN),

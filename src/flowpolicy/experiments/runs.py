@@ -20,7 +20,9 @@ from flowpolicy.policy import Policy, load_policy
 from flowpolicy.settings import Settings
 
 PACKAGE = Path(__file__).parents[1]
-NO_PART_IN_A_RUN = {"cli.py", "experiments", "plots", "video.py"}
+NOT_IN_SCORING = ("cli.py", "plots", "video.py")
+NOT_IN_TRAINING = (*NOT_IN_SCORING, "experiments", "metrics.py", "rollout.py")
+LIBRARIES = ("diffusers", "gym-pusht", "mujoco", "numpy", "pymunk", "torch")
 RECORD, CHECKPOINT = "run.json", "checkpoint.safetensors"
 
 METHODS: dict[str, dict[str, Any]] = {
@@ -31,9 +33,9 @@ METHODS: dict[str, dict[str, Any]] = {
 
 
 @cache
-def code_version() -> str:
-    files = sorted(path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in NO_PART_IN_A_RUN)
-    return digest(*(path.read_bytes() for path in files), *map(version, ("torch", "numpy")))
+def code_version(without: tuple[str, ...]) -> str:
+    files = sorted(path for path in PACKAGE.rglob("*.py") if path.relative_to(PACKAGE).parts[0] not in without)
+    return digest(*(path.read_bytes() for path in files), *map(version, LIBRARIES))
 
 
 def digest(*parts: object) -> str:
@@ -62,7 +64,7 @@ class Run:
 
     def train(self, episodes: Episodes, snapshots: Sequence[float] = ()) -> None:
         """Keeps the final policy, and one after each share of the steps in `snapshots`."""
-        key = digest(self.settings.model_dump(), episodes.fingerprint(), snapshots, code_version())
+        key = digest(self.settings.model_dump(), episodes.fingerprint(), snapshots, code_version(NOT_IN_TRAINING))
         if self._read().get("key") != key:
             if self.folder.exists():
                 shutil.rmtree(self.folder)
@@ -94,6 +96,10 @@ class Run:
             )
         return record
 
+    def costs(self) -> dict[str, float | None]:
+        weights = sum(weight.numel() for weight in self.policy().model.parameters())
+        return {"weights": weights, "train_seconds": self.record["seconds"]}
+
     def policy(self, step: int | None = None) -> Policy:
         return load_policy(self.folder / str(step or self.record["steps"][-1]))
 
@@ -109,7 +115,7 @@ class Run:
 
 def remembered(key: Sequence[object], measure: Callable[[], list[dict[str, Any]]]) -> list[dict[str, Any]]:
     """The rows that `measure` gives, from disk if it has given them before with this key and this code."""
-    path = project_root() / ".runs" / f"{digest(*key, code_version())}.json"
+    path = project_root() / ".runs" / f"{digest(*key, code_version(NOT_IN_SCORING))}.json"
     if not path.exists():
         write_atomically(path, json.dumps(measure()).encode())
     return json.loads(path.read_bytes())

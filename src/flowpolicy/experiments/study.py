@@ -32,5 +32,5 @@ class Study(Parameters):
 
     def run(self, task: str, method: str, seed: int, like: str | None = None, **keywords: Any) -> Run:
         """`like` names the task whose tuned settings and features the run starts from."""
-        chosen = keywords | self.tuned.get(method, {}) | self.settings | keywords_of(method) | {"seed": seed}
+        chosen = keywords | self.settings | self.tuned.get(method, {}) | keywords_of(method) | {"seed": seed}
         return Run(task, method, settings_for(like, chosen), self.folder)

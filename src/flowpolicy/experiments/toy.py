@@ -16,7 +16,7 @@ from flowpolicy.settings import Positive
 
 
 class Modes(NamedTuple):
-    """Actions scattered about a few centres, whatever the state."""
+    """Actions scattered about a few centres."""
 
     centres: np.ndarray
     shares: np.ndarray
@@ -46,7 +46,8 @@ MODES = {
     "eight_modes": ring([1 / 8] * 8),
 }
 FORK = "fork"
-"""The paper's problem: y = 0 where x <= 0, and y = +x or -x where x > 0."""
+"""The paper's problem: y = +x or -x where x > 0. In every problem, the action is 0 where x <= 0."""
+SIDES = {"one_mode": (-1, -0.25), "two_modes": (0.25, 1)}
 WITH_PATHS = ("ddim", "rf_policy")
 METHODS = {FORK: (*WITH_PATHS, "ours")} | dict.fromkeys(MODES, ("rf_policy", "ours"))
 SAMPLERS: dict[str, dict[str, dict[str, Any]]] = {
@@ -63,11 +64,13 @@ class Toy(Study):
     def demonstrations(self, task: str) -> Episodes:
         random = np.random.default_rng(0)
         x = random.uniform(-1, 1, self.samples)
-        y = x.clip(min=0) * random.choice([-1, 1], len(x)) if task == FORK else MODES[task].draw(len(x), random)
-        return Episodes.from_arrays(x, y, np.arange(len(x)) + 1)
+        y = x[:, None] * random.choice([-1, 1], (len(x), 1)) if task == FORK else MODES[task].draw(len(x), random)
+        return Episodes.from_arrays(x, y * (x[:, None] > 0), np.arange(len(x)) + 1)
 
     def toy_run(self, task: str, method: str, seed: int = 0) -> Run:
-        return self.run(task, method, seed, horizon=1, history=1)
+        # Half of the states have one action. The fork's modes part gradually, so its threshold may lie a little above.
+        own = {"one_step_share": 0.55 if task == FORK else 0.45} if method == "rf_policy" else {}
+        return self.run(task, method, seed, horizon=1, history=1, **own)
 
     def runs(self) -> list[Run]:
         return [
@@ -84,10 +87,10 @@ class Toy(Study):
         run.train(self.demonstrations(run.task))
         policy, rows = run.policy(), []
         if run.task == FORK:
-            for side, span in {"one_mode": (-1, -0.25), "two_modes": (0.25, 1)}.items():
+            for side, span in SIDES.items():
                 rows += rows_of(run.labels | {"task": f"{FORK}_{side}"}, _measure_fork(policy, np.linspace(*span, 200)))
             return rows
-        states = np.linspace(-1, 1, self.samples)[:, None, None]
+        states = np.linspace(*SIDES["two_modes"], self.samples)[:, None, None]
         for name, changes in SAMPLERS[run.method].items():
             actions, nfe = policy.sampling(**changes).plan(states, seed=run.settings.seed)
             rows += rows_of(run.labels | {"method": name}, MODES[run.task].measure(actions[:, 0]) | {"nfe": nfe.mean()})

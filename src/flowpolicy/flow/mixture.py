@@ -1,13 +1,16 @@
 """A mixture of Gaussians over whole chunks: a flow's belief about where it will end."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from flowpolicy.shapes import Chunk, PerSample
 
+Spreads: TypeAlias = Float[Tensor, "batch action"]
+
+CLEARLY = 1.0  # Nats.
 # A chunk's entries move together. Counted as independent, they would give each chunk wholly to one component, and
 # leave the others untrained there.
 MAX_DIMENSIONS = 8
@@ -16,26 +19,36 @@ NEGLIGIBLE = 30  # Nats. Below this, gradients are denormal numbers, which a CPU
 
 class Mixture(NamedTuple):
     means: Float[Tensor, "batch components horizon action"]
-    spreads: Float[Tensor, "batch components"]
-    """Each component's standard deviation, the same for every entry of the chunk."""
+    spreads: Float[Tensor, "batch components action"]
+    """Standard deviations. Each action dimension has its own, so that a noisy one does not blur the others' modes."""
     log_weights: Float[Tensor, "batch components"]
 
     @property
     def dimensions(self) -> int:
         return min(self.means.shape[2:].numel(), MAX_DIMENSIONS)
 
+    @property
+    def peaks(self) -> Float[Tensor, "batch components"]:
+        """Each component's own log density at its mean."""
+        return self.log_weights - self.dimensions * self.spreads.log().mean(dim=2)
+
     def log_likelihood(self, chunk: Chunk) -> PerSample:
         """Up to a constant."""
-        squared_distance = (self.means - chunk[:, None]).flatten(2).square().mean(dim=2)
-        joint = self.log_weights - self.dimensions * (
-            squared_distance / (2 * self.spreads.square()) + self.spreads.log()
-        )
+        squared_errors = (self.means - chunk[:, None]).square().mean(dim=2)
+        joint = self.peaks - self.dimensions / 2 * (squared_errors / self.spreads.square()).mean(dim=2)
         return joint.clamp(min=joint.detach().amax(dim=1, keepdim=True) - NEGLIGIBLE).logsumexp(dim=1)
 
-    def valley(self) -> PerSample:
-        """How much less likely the mean is than the sharpest peak, in nats. With one mode, it is not less likely."""
-        peaks = self.log_weights - self.dimensions * self.spreads.log()
-        return peaks.amax(dim=1) - self.log_likelihood(self.mean())
+    def has_modes(self) -> Bool[Tensor, " batch"]:
+        """Whether the mean lies in a valley, and one Gaussian would fit far worse.
+
+        Components also tile a single mode. Either test alone takes some such tilings for several modes.
+        """
+        weights, mean = self.log_weights.exp(), self.mean()
+        depth = self.peaks.amax(dim=1) - self.log_likelihood(mean)
+        moments = (self.means - mean[:, None]).square().mean(dim=2) + self.spreads.square()
+        variances = (weights[..., None] * moments).sum(dim=1)
+        gain = (weights * self.peaks).sum(dim=1) + self.dimensions / 2 * variances.log().mean(dim=1)
+        return depth.minimum(gain) > CLEARLY
 
     def mean(self) -> Chunk:
         return torch.einsum("bk,bkha->bha", self.log_weights.exp(), self.means)
@@ -46,6 +59,6 @@ class Mixture(NamedTuple):
         rank = (log_weights.exp().cumsum(dim=1)[:, :-1] <= uniform[:, None]).sum(dim=1, keepdim=True)
         return order.gather(1, rank).squeeze(1)
 
-    def component(self, index: Int[Tensor, " batch"]) -> tuple[Chunk, PerSample]:
+    def component(self, index: Int[Tensor, " batch"]) -> tuple[Chunk, Spreads]:
         rows = torch.arange(len(index), device=index.device)
         return self.means[rows, index], self.spreads[rows, index]

@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
 
 def uniform_from(noise: Chunk, draw: int = 0) -> PerSample:
-    """A uniform number from the low digits of the noise, and so all but independent of it. Draws 0, 1 and 2 differ.
+    """A uniform number from the low digits of the noise, and so all but independent of it. Draws 0 and 1 differ.
 
     It keeps a sampler that makes choices a pure function of its noise. Powers of two make it exact in any runtime.
     """
@@ -29,7 +29,7 @@ def uniform_from(noise: Chunk, draw: int = 0) -> PerSample:
 
 def step_counts(steps: float, noise: Chunk) -> Count:
     """Whole numbers that average `steps`: 1.4 is two steps for 40% of the samples, chosen at random."""
-    return int(steps) + (uniform_from(noise, draw=2) < steps % 1).long()
+    return int(steps) + (uniform_from(noise, draw=1) < steps % 1).long()
 
 
 def euler(field: Field, noise: Chunk, condition: Condition, steps: float) -> Sample:

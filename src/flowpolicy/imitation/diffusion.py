@@ -59,8 +59,8 @@ class DDPM(Method):
 
     def sample(self, noise: Chunk, condition: Condition) -> Sample:
         scheduler = make_scheduler(self.kind, self.prediction, self.spacing, self.steps, float(self.limit))
-        # DDPM adds noise at every step. Seeding that from the first noise keeps the sampler a pure function.
-        generator = torch.Generator().manual_seed(zlib.crc32(noise.numpy(force=True).tobytes()))
+        # DDPM adds noise at every step. Seeded from its own first noise, a row is the same in any batch.
+        generator = [torch.Generator().manual_seed(zlib.crc32(row.tobytes())) for row in noise.numpy(force=True)]
         z = noise
         for level in scheduler.timesteps:
             predicted = self.denoise(z, level.to(z.device).expand(len(z)), condition)

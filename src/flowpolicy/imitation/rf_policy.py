@@ -38,7 +38,6 @@ class RFPolicy(RectifiedFlow):
         return variance_loss(frozen.chunk, self.head(frozen.embedding), batch)
 
     def joint_loss(self, batch: Batch) -> Loss:
-        batch = batch.with_starts(STARTS)
         return variance_loss(*self.velocity_and_sigma(batch.z, batch.t, batch.condition), batch)
 
     def velocity_and_sigma(self, z: Chunk, t: PerSample, condition: Condition) -> tuple[Chunk, PerSample]:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.stats import norm
 
 from flowpolicy.data.episodes import Episodes
-from flowpolicy.experiments.toy import trace
+from flowpolicy.experiments.toy import SIDES, trace
 from flowpolicy.plots.theme import colour, label
 from flowpolicy.policy import Policy
 
@@ -31,20 +31,22 @@ def fork(demonstrations: Episodes, policies: Mapping[str, Policy]) -> Figure:
         for panel, state in zip(others, STATES, strict=True):
             paths = trace(policy, np.full(len(noise), state), noise)
             panel.plot(np.linspace(0, 1, len(paths)), paths, color=colour(method))
-            panel.set(title=f"{label(method)}, x = {state}", ylabel="z (standard deviations of y)", ylim=(-2.5, 2.5))
+            panel.set(title=f"{label(method)}, x = {state}", ylabel="z (standard deviations of y)", ylim=(-3.2, 3.2))
     for panel, name in zip(panels[-1], ["State x", *["Time, from noise to action"] * len(STATES)], strict=True):
         panel.set_xlabel(name)
     return figure
 
 
 def modes(demonstrations: Mapping[str, Episodes], policies: Mapping[str, Mapping[str, Policy]]) -> Figure:
-    """A row for each method, a column for each problem."""
-    size = 2.5 * len(demonstrations), 2.5 * len(policies)
+    """A row for each method, a column for each problem, at the states with modes."""
+    size = 2.7 * len(demonstrations), 2.3 * len(policies)
     figure, panels = plt.subplots(len(policies), len(demonstrations), figsize=size, sharex=True, sharey=True)
     for (method, by_task), row in zip(policies.items(), panels, strict=True):
         for (task, episodes), panel in zip(demonstrations.items(), row, strict=True):
-            actions, nfe = by_task[task].plan(np.linspace(-1, 1, SAMPLES)[:, None, None], seed=0)
-            panel.scatter(*episodes.actions.T, s=6, color="0.85", linewidths=0, rasterized=True)
+            actions, nfe = by_task[task].plan(np.linspace(*SIDES["two_modes"], SAMPLES)[:, None, None], seed=0)
+            panel.scatter(
+                *episodes.actions[episodes.actions.any(axis=1)].T, s=6, color="0.85", linewidths=0, rasterized=True
+            )
             panel.scatter(*actions[:, 0].T, s=6, color=colour(method), alpha=0.5, linewidths=0, rasterized=True)
             panel.set(title=f"{task.replace('_', ' ')}: {nfe.mean():.2f} NFE", aspect="equal")
         row[0].set_ylabel(f"{label(method)}\nAction, second entry")

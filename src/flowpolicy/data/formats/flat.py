@@ -14,7 +14,7 @@ MAX_BYTES = 16 * 2**30
 OBSERVATION_NAMES = ("observations", "observation", "obs", "state", "states")
 ACTION_NAMES = ("actions", "action")
 REWARD_NAMES = ("rewards", "reward")
-END_FLAGS = ("terminals", "timeouts")
+END_FLAGS = ("terminals", "timeouts", "dones")
 
 
 class Keys(NamedTuple):
@@ -90,6 +90,6 @@ def _only(option: str, candidates: list[str], stored: Mapping[str, Stored]) -> s
 def _ends_from_flags(arrays: Mapping[str, np.ndarray]) -> np.ndarray:
     marks = [flags(key, arrays[key]) for key in END_FLAGS if key in arrays]
     if not marks:
-        raise InputError("has no episode_ends, terminals or timeouts, so its episodes cannot be told apart.")
+        raise InputError("has no episode_ends, terminals, timeouts or dones, so its episodes cannot be told apart.")
     # Rows after the last mark are an episode that was cut off.
     return np.unique(np.concatenate([[*np.flatnonzero(mark) + 1, len(mark)] for mark in marks]))

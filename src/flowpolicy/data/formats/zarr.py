@@ -7,7 +7,7 @@ from zipfile import ZipFile, is_zipfile
 import numpy as np
 import zarr
 
-from flowpolicy.data.formats.flat import Keys, Recording, Stored, assemble
+from flowpolicy.data.formats.flat import END_FLAGS, REWARD_NAMES, Keys, Recording, Stored, assemble
 from flowpolicy.errors import InputError
 
 GROUP_FILES = (".zgroup", "zarr.json")
@@ -52,7 +52,7 @@ def _roots(path: Path) -> list[str]:
 def _read(name: str, array: zarr.Array) -> np.ndarray:
     # zarr fills a lost chunk with zeros. It also leaves out chunks that are all zeros, which is the norm only for
     # sparse columns such as rewards and flags.
-    sparse = name.removeprefix("data/") in ("reward", "rewards", "terminals", "timeouts")
+    sparse = name.removeprefix("data/") in (*REWARD_NAMES, *END_FLAGS)
     if not sparse and (missing := array.nchunks - array.nchunks_initialized) > 0:
         raise InputError(
             f"{name} lacks {missing} of its {array.nchunks} chunks, which would read as {array.fill_value}. "
