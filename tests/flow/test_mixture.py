@@ -13,12 +13,11 @@ def mixture(count):
     )
 
 
-def test_likelihood_and_mean_agree_with_torch():
+def test_the_likelihood_agrees_with_torch():
     ours, points = mixture(20), torch.randn(20, 1, 2, generator=torch.Generator().manual_seed(0))
     components = Independent(Normal(ours.means, ours.spreads[:, :, None]), 2)
     theirs = MixtureSameFamily(Categorical(logits=ours.log_weights), components)
     torch.testing.assert_close(ours.log_likelihood(points) - torch.tensor(2 * torch.pi).log(), theirs.log_prob(points))
-    torch.testing.assert_close(ours.mean(), theirs.mean)
 
 
 def test_components_are_picked_in_proportion_and_the_heaviest_first():

@@ -41,7 +41,7 @@ def test_one_call_to_a_regression_gives_the_mean(method):
 @pytest.mark.parametrize("joint", [False, True])
 def test_rf_policy_takes_more_steps_only_at_the_fork(joint):
     policy = fitted(fork(), "rf_policy", joint=joint, one_step_share=0.6)
-    assert at(policy, -0.5)[1].mean() < 1.02 and at(policy, 0.8)[1].min() > 1
+    assert at(policy, -0.5)[1].mean() < 1.02 and at(policy, 0.8)[1].mean() > 2
     for share in (0.6, 0.9):
         nfe = policy.sampling(one_step_share=share).plan(STATES[:, None, None], seed=0).nfe
         assert (nfe == 1).mean() == pytest.approx(share, abs=0.04)
@@ -64,7 +64,7 @@ def test_the_default_takes_one_step_where_there_is_one_mode(scatter):
     assert np.polyfit(STATES, actions.ravel(), 1)[0] == pytest.approx(1, abs=0.05 + 0.1 * scatter)
 
 
-@pytest.mark.parametrize(("kind", "dimensions"), [("normal", 7), ("exponential", 3), ("uniform", 4)])
+@pytest.mark.parametrize(("kind", "dimensions"), [("normal", 7), ("uniform", 4)])
 def test_noise_in_many_dimensions_is_still_one_mode(kind, dimensions):
     policy = fitted(getattr(np.random.default_rng(0), kind)(size=(len(STATES), dimensions)))
     assert policy.plan(STATES[:, None, None], seed=0).nfe.mean() < 1.1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from flowpolicy import metrics
+from flowpolicy import metrics, rollout
 from flowpolicy.experiments.maze_demos import MazeDemos, paths
 from flowpolicy.tasks.maze import FIXED_TARGET, TASKS
 from flowpolicy.tasks.maze.grid import route_of
@@ -29,10 +29,25 @@ def test_one_route_scores_low_diversity_and_the_demonstrator_high(name):
     assert metrics.diversity(shown, fresh, radius) > 0.95
 
 
+@pytest.mark.parametrize("name", FIXED_TARGET)
+def test_demonstrated_moves_made_blindly_do_not_reach_the_goal(name):
+    maze, random = TASKS[name], np.random.default_rng(0)
+    shown = DEMOS.demonstrate(maze, range(20)).episodes
+    moves = shown.actions - shown.observations[:, :2]
+
+    class Blind:
+        history = execute = 1
+
+        def decide(self, rows, windows):
+            return windows[..., :2] + random.choice(moves, (len(rows), 1)), 0 * rows
+
+    assert rollout.run(Blind(), maze.start(range(50)), maze.max_steps).success.mean() < 0.1
+
+
 def test_walls_stop_the_ball():
     balls = TASKS["maze1"].fixed_start(1)
     for _ in range(200):
-        balls.step(np.array([0]), np.array([[-5.0, 5]]))
+        balls.step(np.array([0]), np.array([[-5.0, 7]]))
     assert balls.observations[0, 0] == pytest.approx(0.6, abs=0.02)
 
 

@@ -8,9 +8,9 @@ from flowpolicy.experiments.study import Study
 from flowpolicy.parallel import spread
 from flowpolicy.tasks.maze import TASKS
 
-METHODS = ("ours", "bc", "ddim", "rf1", "rf2", "rf_policy")
-ABLATIONS = ("ddim_fair", "rf_policy_joint")  # The paper's tables are of the mazes with a fixed target.
-SNAPSHOTS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)  # Where the learning curve is measured, besides its end.
+METHODS = ("ddim", "ddim_fair", "bc", "rf1", "rf2", "rf_policy", "ours")
+ABLATIONS = ("rf_policy_joint",)  # The paper's tables are of the mazes with a fixed target.
+SNAPSHOTS = (1 / 80, 1 / 40, 1 / 20, 1 / 8, 1 / 2)  # Where the learning curve is measured, besides its end.
 
 
 class MazeRuns(Study):

@@ -69,7 +69,7 @@ class Toy(Study):
 
     def toy_run(self, task: str, method: str, seed: int = 0) -> Run:
         # Half of the states have one action. The fork's modes part gradually, so its threshold may lie a little above.
-        own = {"one_step_share": 0.55 if task == FORK else 0.45} if method == "rf_policy" else {}
+        own: dict[str, Any] = {"one_step_share": 0.55 if task == FORK else 0.45} if method == "rf_policy" else {}
         return self.run(task, method, seed, horizon=1, history=1, **own)
 
     def runs(self) -> list[Run]:

@@ -3,14 +3,13 @@
 from typing import NamedTuple, TypeAlias
 
 import torch
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 from torch import Tensor
 
 from flowpolicy.shapes import Chunk, PerSample
 
 Spreads: TypeAlias = Float[Tensor, "batch action"]
 
-CLEARLY = 1.0  # Nats.
 # A chunk's entries move together. Counted as independent, they would give each chunk wholly to one component, and
 # leave the others untrained there.
 MAX_DIMENSIONS = 8
@@ -27,31 +26,16 @@ class Mixture(NamedTuple):
     def dimensions(self) -> int:
         return min(self.means.shape[2:].numel(), MAX_DIMENSIONS)
 
-    @property
-    def peaks(self) -> Float[Tensor, "batch components"]:
-        """Each component's own log density at its mean."""
-        return self.log_weights - self.dimensions * self.spreads.log().mean(dim=2)
-
     def log_likelihood(self, chunk: Chunk) -> PerSample:
         """Up to a constant."""
-        squared_errors = (self.means - chunk[:, None]).square().mean(dim=2)
-        joint = self.peaks - self.dimensions / 2 * (squared_errors / self.spreads.square()).mean(dim=2)
+        squared_errors = (self.means - chunk[:, None]).square().sum(dim=2) / chunk.shape[1]
+        misfit = (squared_errors / (2 * self.spreads.square()) + self.spreads.log()).mean(dim=2)
+        joint = self.log_weights - self.dimensions * misfit
         return joint.clamp(min=joint.detach().amax(dim=1, keepdim=True) - NEGLIGIBLE).logsumexp(dim=1)
 
-    def has_modes(self) -> Bool[Tensor, " batch"]:
-        """Whether the mean lies in a valley, and one Gaussian would fit far worse.
-
-        Components also tile a single mode. Either test alone takes some such tilings for several modes.
-        """
-        weights, mean = self.log_weights.exp(), self.mean()
-        depth = self.peaks.amax(dim=1) - self.log_likelihood(mean)
-        moments = (self.means - mean[:, None]).square().mean(dim=2) + self.spreads.square()
-        variances = (weights[..., None] * moments).sum(dim=1)
-        gain = (weights * self.peaks).sum(dim=1) + self.dimensions / 2 * variances.log().mean(dim=1)
-        return depth.minimum(gain) > CLEARLY
-
-    def mean(self) -> Chunk:
-        return torch.einsum("bk,bkha->bha", self.log_weights.exp(), self.means)
+    def usual_spreads(self) -> Spreads:
+        """The geometric mean over the components, by weight."""
+        return (self.log_weights.exp()[..., None] * self.spreads.log()).sum(dim=1).exp()
 
     def pick(self, uniform: PerSample) -> Int[Tensor, " batch"]:
         """A component for each sample, in proportion to its weight. A number near 0 gives the heaviest."""

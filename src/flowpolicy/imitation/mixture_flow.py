@@ -14,7 +14,8 @@ from flowpolicy.shapes import Chunk, Condition, Loss, PerSample, over_chunk
 
 STARTS = 0.7  # Most decisions end after the call at t = 0.
 MIN_SPREAD, BROAD = 0.02, 0.3  # In standard deviations of the actions.
-MAX_CALLS = 4
+STANDS_OUT = 3
+MAX_CALLS = 2
 
 
 class MixtureFlow(Method):
@@ -29,7 +30,8 @@ class MixtureFlow(Method):
         output = self.network(z * over_chunk(t), t, condition)
         raw = self.head(output.embedding).float().unflatten(1, (self.settings.components, -1))
         spreads = functional.softplus(raw[..., 1:]) + MIN_SPREAD
-        return Mixture(output.chunks + self.anchors, spreads, raw[..., 0].log_softmax(dim=1))
+        means = output.chunks + self.anchors.repeat(1, z.shape[1], 1)  # Quicker than broadcasting a short last axis.
+        return Mixture(means, spreads, raw[..., 0].log_softmax(dim=1))
 
     def loss(self, batch: Batch) -> Loss:
         batch = batch.with_starts(STARTS)
@@ -48,15 +50,12 @@ class MixtureFlow(Method):
             chunk[rows] = mean
             nfe[rows] += 1
             again = (nfe < most)[rows]
-            if not fixed and (again := again & (_overall(spreads) > BROAD)).any():
-                again &= ends.has_modes()
+            if not fixed:
+                # Noise widens all components alike. One that has merged modes stands out.
+                again &= (spreads > (STANDS_OUT * ends.usual_spreads()).clamp(min=BROAD)).any(dim=1)
             if not again.any():
                 return Sample(chunk, nfe)
             rows, (z, t) = rows[again], _approach(z[again], t[again], mean[again], spreads[again])
-
-
-def _overall(spreads: Spreads) -> PerSample:
-    return spreads.square().mean(dim=1).sqrt()
 
 
 def _approach(z: Chunk, t: PerSample, mean: Chunk, spreads: Spreads) -> tuple[Chunk, PerSample]:
@@ -65,5 +64,6 @@ def _approach(z: Chunk, t: PerSample, mean: Chunk, spreads: Spreads) -> tuple[Ch
     def deviation(time: PerSample) -> Chunk:
         return torch.hypot(over_chunk(time) * spreads[:, None], over_chunk(1 - time))
 
-    later = (2 / (2 + _overall(spreads) * z[0].numel() ** 0.5)).maximum((1 + t) / 2)
+    size = spreads.norm(dim=1) * z.shape[1] ** 0.5
+    later = (2 / (2 + size)).maximum((1 + t) / 2)
     return over_chunk(later) * mean + deviation(later) / deviation(t) * (z - over_chunk(t) * mean), later

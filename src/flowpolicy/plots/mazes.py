@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from flowpolicy.data.chunks import Chunks
 from flowpolicy.data.episodes import Episodes
@@ -26,7 +27,16 @@ def draw_maze(panel: Axes, task: str, ends: bool = True) -> None:
     if ends:
         panel.add_patch(plt.Circle(grid.goal, GOAL_RADIUS, color=GREEN, alpha=0.3, linewidth=0))
         for mark, cell in {"S": grid.start, "G": grid.goal}.items():
-            panel.text(*cell, mark, ha="center", va="center", fontweight="bold", fontsize=8, zorder=5)
+            panel.text(
+                *cell,
+                mark,
+                ha="center",
+                va="center",
+                fontweight="bold",
+                fontsize=8,
+                zorder=5,
+                path_effects=[withStroke(linewidth=2, foreground="white")],
+            )
     panel.set(xticks=[], yticks=[])
     panel.spines[:].set_visible(False)
 
@@ -62,7 +72,7 @@ def demonstrations_and_variance(demonstrations: Mapping[str, Episodes], policies
         marks = below.scatter(*points[order].T, c=shades, s=2, cmap="viridis", linewidths=0, rasterized=True)
     panels[0, 0].set_ylabel("Scripted demonstrations")
     panels[1, 0].set_ylabel("RF-POLICY's variance")
-    figure.colorbar(marks, ax=panels[1], label="Variance, scaled to 0-1 in each maze", pad=0.01)
+    figure.colorbar(marks, ax=panels[1], label="Variance, 0-1 in each maze", pad=0.01)
     return figure
 
 

@@ -57,8 +57,10 @@ def radar(results: Results, methods: Sequence[str]) -> Figure:
         panel.fill(angles, value, color=colour(method), alpha=0.2)
         panel.plot([angles, angles], [low, high], color="black", linewidth=2)
         panel.set_xticks(angles[:-1], list(spokes.values()))
-        panel.set(ylim=(0, 1.05), yticks=[0.5, 1], title=label(method))
+        panel.set(ylim=(0, 1.05), yticks=[0.5, 1], yticklabels=["0.5", "1"])
+        panel.set_title(label(method), fontweight="bold")
         panel.set_rlabel_position(0)
+        panel.spines["polar"].set_visible(False)
         panel.tick_params(axis="x", pad=9)
     return figure
 
@@ -70,8 +72,10 @@ def learning_curves(curves: Results, methods: Sequence[str]) -> Figure:
         value, low, high = np.array([curves.where(step=step).estimate(method, "success") for step in steps]).T
         panel.plot(steps, value, color=colour(method), marker=marker, label=label(method))
         panel.fill_between(steps, low, high, color=colour(method), alpha=0.12, linewidth=0)
-    panel.set(xlabel="Training steps", ylabel=METRICS["success"], xlim=(0, None), ylim=(0, 1.02))
-    panel.legend(frameon=False, ncols=2)
+    panel.set(xlabel="Training steps", ylabel=METRICS["success"], xscale="log", ylim=(-0.02, 1.03))
+    panel.set_xticks(steps, list(map(str, steps)))
+    panel.xaxis.set_minor_locator(NullLocator())
+    panel.legend(frameon=False, ncols=2, loc="lower right")
     return figure
 
 

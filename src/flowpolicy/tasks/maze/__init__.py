@@ -17,7 +17,7 @@ STEPS_A_CELL = 60  # The time limit: about twice what the demonstrator needs for
 
 class Maze(Task):
     action_size, steps_per_second = 2, 100
-    settings = MappingProxyType({"width": 128, "steps": 2000, "observation_noise": 0.03, "learning_rate": 5e-3})
+    settings = MappingProxyType({"width": 128, "steps": 2000, "observation_noise": 0.05, "learning_rate": 5e-3})
 
     def __init__(self, name: str, drawing: str, random_target: bool) -> None:
         self.name, self.grid, self.random_target = name, Grid(drawing), random_target

@@ -8,12 +8,14 @@ from flowpolicy.data.episodes import Episodes
 from flowpolicy.data.features import Actions, Features, Windows
 from flowpolicy.tasks.maze.physics import GOAL, GOAL_RADIUS, POSITION
 
+PERIODS = (1, 2, 4, 8)  # In cells. Without the long ones, one junction is taken for another.
+
 
 class BallFrame(Features):
-    """For a fixed target. Steering is the same in every cell, so the ball is shown its place within the cell."""
+    """For a fixed target. The ball aims from where it is, and sees its position as waves, which mark the cells."""
 
     def observe(self, windows: Windows) -> Tensor:
-        phases = [torch.pi * wave * windows[:, -1, POSITION] for wave in (1, 2)]
+        phases = [2 * torch.pi / period * windows[:, -1, POSITION] for period in PERIODS]
         return torch.cat([windows.flatten(1), *map(torch.sin, phases), *map(torch.cos, phases)], dim=1)
 
     def to_frame(self, actions: Actions, windows: Windows) -> Actions:
