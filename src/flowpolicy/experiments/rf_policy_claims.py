@@ -88,7 +88,10 @@ def on_pusht(results: Results) -> list[Claim]:
         table = Evidence(results.where(task=task), published("pusht"))
         claims += [
             table.gain(f"On Push-T from {seen}, a flow beats BC", "score", "rf1", "bc", at_least=GAIN),
-            table.gain(f"On Push-T from {seen}, a flow matches diffusion", "score", "rf1", "ddim", at_least=-MATCH),
+            table.gain(
+                f"On Push-T from {seen}, a flow matches diffusion", "score", "rf1", "ddim_fair", at_least=-MATCH
+            ),
+            table.gain(f"On Push-T from {seen}, variance beats chance", "score", "rf_policy", "random", at_least=GAIN),
         ]
     return claims
 
