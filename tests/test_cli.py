@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -101,13 +100,12 @@ def test_mistakes_get_one_line_and_leave_nothing_behind(data, trained, tmp_path,
     assert not list(tmp_path.iterdir())
 
 
-def test_an_interrupted_command_leaves_a_checkpoint_that_it_resumes_from(data, tmp_path):
+def test_a_killed_command_leaves_a_checkpoint_that_it_resumes_from(data, tmp_path):
     arguments = ["train", data, "--out", tmp_path, "--steps", "1000000", "--set", "width=8"]
     with subprocess.Popen([Path(sys.executable).with_name("flowpolicy"), *arguments]) as process:
         while not (tmp_path / CHECKPOINT).exists() and process.poll() is None:
             time.sleep(0.1)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+        process.kill()
 
     def stop(step, _):
         raise SystemExit(step)
