@@ -160,3 +160,9 @@ peers:
   # Milder alphas than our tuned ones, at which d3rlpy's ReBRAC and TD3+BC never reach the goal.
   all_scales: {task: maze4_rl, width: 256, d3rlpy: 2.8.1, alphas: {iql: 3, rebrac: 0.01, td3_bc: 25}}
   smoke: {task: maze1_rl, width: 16, d3rlpy: null}
+
+arm_demos:
+  laptop: &robomimic_sizes
+    attempts: {lift_ph: 200, lift_mh: 300, can_ph: 200, can_mh: 300, square_ph: 200, square_mh: 300, two_sided_pick: 100}
+  smoke: {attempts: {lift_ph: 2, two_sided_pick: 2}}
+  paper: *robomimic_sizes

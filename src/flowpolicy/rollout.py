@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class Rollouts:
     score: np.ndarray
     calls: np.ndarray
     decisions: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        columns = ([getattr(part, name) for part in parts] for name in ("success", "score", "calls", "decisions"))
+        return cls(Episodes.join([part.episodes for part in parts]), *map(np.concatenate, columns))
 
     @property
     def nfe(self) -> float:
@@ -81,18 +87,8 @@ def evaluate(policy: Policy, task: str | Task, *, episodes: int = 50, seed: int 
     """Runs the episodes seeded `seed`, `seed + 1`, ... on all cores."""
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"episodes must be from 1 to {MAX_EPISODES}, not {episodes}.")
-    seeds, task = range(seed, seed + episodes), checked_task(policy, task, seed)
-    parts = spread(
-        partial(run_policy, policy, task),
-        [seeds[start : start + task.batch] for start in range(0, episodes, task.batch)],
-    )
-    return Rollouts(
-        Episodes.join([part.episodes for part in parts]),
-        *(
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("success", "score", "calls", "decisions")
-        ),
-    )
+    task = checked_task(policy, task, seed)
+    return Rollouts.join(spread(partial(run_policy, policy, task), task.batches(range(seed, seed + episodes))))
 
 
 def checked_task(policy: Policy, task: str | Task, seed: int) -> Task:

@@ -26,6 +26,8 @@ MODULES = {
     **{f"maze{number}": "maze" for number in range(1, 7)},
     **{f"maze{number}_rl": "maze.rewarded" for number in range(1, 5)},
     "pusht": "pusht",
+    **{name + quality: "arms" for name in ("lift", "can", "square") for quality in ("", "_ph", "_mh")},
+    "two_sided_pick": "arms",
     **{f"{domain}-task{number}": "ogbench" for domain in OGBENCH_DOMAINS for number in range(1, 6)},
 }
 

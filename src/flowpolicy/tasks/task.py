@@ -46,6 +46,8 @@ class Task:
 
     name: str
     observation_size: int
+    keys: Mapping[str, int] | None = None
+    """The sizes of the observation's parts, in alphabetical order, where data may also hold them by name."""
     action_size: int
     max_steps: int
     steps_per_second: int
@@ -58,9 +60,14 @@ class Task:
     def start(self, seeds: Sequence[int]) -> Environments:
         raise NotImplementedError
 
+    def batches(self, seeds: Sequence[int]) -> list[Sequence[int]]:
+        return [seeds[first : first + self.batch] for first in range(0, len(seeds), self.batch)]
+
     def check_fits(self, layout: Layout, what: str) -> None:
-        if (layout.observation, layout.action) != ((self.observation_size,), self.action_size):
+        named = [{key: (size,) for key, size in self.keys.items()}] if self.keys else []
+        shapes = [(self.observation_size,), *named]
+        if layout.observation not in shapes or layout.action != self.action_size:
             raise InputError(
                 f"{what} has observations of shape {layout.observation} and {layout.action} action dimensions, "
-                f"but the task {self.name} has ({self.observation_size},) and {self.action_size}."
+                f"but the task {self.name} has {' or '.join(map(str, shapes))} and {self.action_size}."
             )

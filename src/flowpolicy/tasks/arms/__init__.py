@@ -1,0 +1,45 @@
+"""A Panda arm in robosuite: RoboMimic's Lift, Can and Square, and a bowl that can be picked up from either side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from flowpolicy.tasks.arms.demonstrator import MIXED, SKILLED, Demonstrator
+from flowpolicy.tasks.arms.features import Offsets
+from flowpolicy.tasks.arms.motions import Style
+from flowpolicy.tasks.arms.physics import Arms, StockArms
+from flowpolicy.tasks.arms.scenes import BOWL, CAN, LIFT, SQUARE, Scene
+from flowpolicy.tasks.task import Environments, Task
+
+
+@dataclass
+class Arm(Task):
+    name: str
+    scene: Scene
+    styles: Sequence[Style] = SKILLED
+    max_steps: int = 400
+    stock: bool = False
+    """Run robosuite's own `reset` and `step`, in place of the fast path."""
+
+    action_size, steps_per_second = 7, 20
+    settings = MappingProxyType({"horizon": 8, "execute": 4, "width": 192, "depth": 3, "steps": 4000})
+
+    def __post_init__(self) -> None:
+        self.keys, self.features = self.scene.keys, Offsets(self.scene)
+        self.observation_size = sum(self.keys.values())
+        self.batch = 1 if self.stock else 25  # Each of robosuite's own episodes holds a model of 70 MB.
+
+    def start(self, seeds: Sequence[int]) -> Environments:
+        return (StockArms if self.stock else Arms)(self.scene, seeds)
+
+    def demonstrator(self, seeds: Sequence[int]) -> Demonstrator:
+        return Demonstrator(self.scene, self.styles, seeds)
+
+
+# RoboMimic allows more time with the slower demonstrations.
+QUALITIES = {"": (SKILLED, 400), "_ph": (SKILLED, 400), "_mh": (MIXED, 500)}
+TASKS = {
+    name + suffix: Arm(name + suffix, scene, *quality)
+    for name, scene in {"lift": LIFT, "can": CAN, "square": SQUARE}.items()
+    for suffix, quality in QUALITIES.items()
+} | {"two_sided_pick": Arm("two_sided_pick", BOWL)}

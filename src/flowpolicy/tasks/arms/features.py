@@ -1,0 +1,45 @@
+"""What every method is told of an arm task's geometry. All of it follows from RoboMimic's observation keys."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from flowpolicy.data.features import Features, Windows
+from flowpolicy.tasks.arms.scenes import FINGERS, HAND, HAND_QUATERNION, OBJECT, OBJECT_QUATERNION, Scene
+
+NEAR, NEAR_ANGLE = 0.03, 0.3  # The errors that the last steps of a motion correct.
+
+
+def axes(quaternion: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """A body's x, y and z axes. Unlike its quaternion, they never change sign from one step to the next."""
+    x, y, z, w = quaternion.unbind(-1)
+    return (
+        torch.stack([1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)], -1),
+        torch.stack([2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)], -1),
+        torch.stack([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)], -1),
+    )
+
+
+@dataclass(frozen=True)
+class Offsets(Features):
+    """The way from the hand to the grasp, and from the object to its goal, both whole and close up."""
+
+    scene: Scene
+
+    def observe(self, windows: Windows) -> Tensor:
+        now, scene = windows[:, -1], self.scene
+        ahead, _, pointing = axes(now[:, HAND_QUATERNION])
+        along, _, upright = axes(now[:, OBJECT_QUATERNION])
+        to_grip = now[:, OBJECT] + scene.grip[0] * along + scene.grip[2] * upright - now[:, HAND]
+        to_goal = now.new_tensor(scene.goal) - now[:, OBJECT]
+        gap = windows[:, :, FINGERS].diff(dim=2)[..., 0]
+        seen = [to_grip, (to_grip / NEAR).tanh(), to_goal, (to_goal / NEAR).tanh(), ahead[:, :2], pointing[:, :2]]
+        seen += [upright[:, :2], gap[:, -1:], gap.diff(dim=1), windows[:, :, HAND].diff(dim=1).flatten(1)]
+        if scene.symmetry:
+            yaw, hand_yaw = (axis[:, 1:2].atan2(axis[:, :1]) for axis in (along, ahead))
+            turn = scene.symmetry * (yaw - hand_yaw)
+            seen += [turn.cos(), turn.sin(), (turn.sin() / NEAR_ANGLE).tanh()]
+            if any(scene.grip[:2]):  # An object with a handle looks the same from no two sides.
+                seen += [along[:, :2], (along[:, :2] / NEAR_ANGLE).tanh()]
+        return torch.cat(seen, dim=1)

@@ -1,0 +1,70 @@
+"""Pictures of a MuJoCo scene, with no display."""
+
+import os
+import sys
+from ctypes.util import find_library
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flowpolicy.errors import InputError
+
+SIDE = 400
+OFFSCREEN = {"egl": "EGL", "osmesa": "OSMesa"}  # MuJoCo's backends that need no display, and their libraries.
+
+
+class NoOpenGL(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Rendering needs an OpenGL library, and none was found that works. "
+            "On Debian or Ubuntu, run: apt install libegl1 libgl1-mesa-dri"
+        )
+
+
+class View(NamedTuple):
+    lookat: tuple[float, float, float]
+    distance: float
+    azimuth: float = 180
+    elevation: float = -25
+
+
+def photograph(model: Any, data: Any, view: View) -> np.ndarray:
+    """An RGB frame of the visual shapes, as `data.qpos` places them."""
+    import mujoco
+
+    _opengl().make_current()
+    scene, context = _studio(model)
+    camera, shown = mujoco.MjvCamera(), mujoco.MjvOption()
+    camera.lookat, camera.distance, camera.azimuth, camera.elevation = view
+    shown.geomgroup[0] = shown.sitegroup[:] = 0
+    mujoco.mj_forward(model, data)
+    mujoco.mjv_updateScene(model, data, shown, None, camera, mujoco.mjtCatBit.mjCAT_ALL, scene)
+    frame, viewport = np.empty((SIDE, SIDE, 3), np.uint8), mujoco.MjrRect(0, 0, SIDE, SIDE)
+    mujoco.mjr_render(viewport, scene, context)
+    mujoco.mjr_readPixels(frame, None, viewport, context)
+    return frame[::-1]
+
+
+@cache
+def _opengl() -> Any:
+    """MuJoCo fixes its own choice when it is imported, and on Linux that needs a display."""
+    installed = (backend for backend, library in OFFSCREEN.items() if find_library(library))
+    backend = os.environ.get("MUJOCO_GL") or next(installed, None)
+    if sys.platform == "linux" and backend is None:
+        raise NoOpenGL
+    try:
+        return import_module(f"mujoco.{backend}" if backend in OFFSCREEN else "mujoco").GLContext(SIDE, SIDE)
+    except (ImportError, AttributeError, RuntimeError) as error:
+        raise NoOpenGL from error
+
+
+@cache
+def _studio(model: Any) -> tuple[Any, Any]:
+    import mujoco
+
+    scene, context = mujoco.MjvScene(model, 1000), mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
+    mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
+    scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = 0  # In software, it would draw everything once a mirror.
+    return scene, context
