@@ -136,6 +136,7 @@ stages:
       - src/flowpolicy/experiments/rf_policy_claims.py
       - src/flowpolicy/experiments/published.csv
       - src/flowpolicy/experiments/maze_scores.py
+      - src/flowpolicy/experiments/variance.py
       - src/flowpolicy/rollout.py
       - src/flowpolicy/plots/mazes.py
       - src/flowpolicy/plots/scores.py
@@ -169,6 +170,92 @@ stages:
       - figures/rf_policy/pusht.png: *committed
       - figures/rf_policy/pusht.pdf: *committed
       - notebooks/executed/rf_policy/pusht.ipynb: *committed
+
+  arm_demos:
+    desc: Scripted demonstrations on the robosuite arm
+    cmd: python -m flowpolicy.experiments.stage rf_policy/arm_demos --scale ${scale}
+    params: [arm_demos]
+    deps:
+      - notebooks/rf_policy/arm_demos.ipynb
+      - src/flowpolicy/data/episodes.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/arms/bowl.py
+      - src/flowpolicy/tasks/arms/controller.py
+      - src/flowpolicy/tasks/arms/demonstrator.py
+      - src/flowpolicy/tasks/arms/motions.py
+      - src/flowpolicy/tasks/arms/physics.py
+      - src/flowpolicy/tasks/arms/scenes.py
+      - src/flowpolicy/tasks/arms/suite.py
+      - src/flowpolicy/tasks/arms/__init__.py
+      - src/flowpolicy/experiments/arm_demos.py
+    outs:
+      - demos/arms
+
+  arm_train:
+    desc: Train and score every method on the arm
+    cmd: python -m flowpolicy.experiments.stage rf_policy/arm_train --scale ${scale}
+    params: [arms]
+    deps:
+      - notebooks/rf_policy/arm_train.ipynb
+      - demos/arms
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/metrics.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/arms
+      - src/flowpolicy/tasks/task.py
+      - src/flowpolicy/experiments/arm_demos.py
+      - src/flowpolicy/experiments/arms.py
+      - src/flowpolicy/experiments/variance.py
+    outs:
+      - runs/arms: {persist: true}
+      - results/arms.csv: *committed
+
+  arms:
+    desc: RF-POLICY's Figures 7 and 8 and its Tables 3 and 8
+    cmd: python -m flowpolicy.experiments.stage rf_policy/arms --scale ${scale} --keep
+    params: [arms]
+    deps:
+      - notebooks/rf_policy/arms.ipynb
+      - demos/arms
+      - runs/arms
+      - results/arms.csv
+      - results/benchmarks/arm_seeds.csv
+      - results/benchmarks/arm_speed.csv
+      - results/benchmarks/robomimic.csv
+      - src/flowpolicy/experiments/aggregates.py
+      - src/flowpolicy/experiments/arm_speed.py
+      - src/flowpolicy/experiments/arms.py
+      - src/flowpolicy/experiments/claims.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/rf_policy_claims.py
+      - src/flowpolicy/experiments/published.csv
+      - src/flowpolicy/experiments/variance.py
+      - src/flowpolicy/tasks/camera.py
+      - src/flowpolicy/plots/arms.py
+      - src/flowpolicy/plots/scores.py
+      - src/flowpolicy/plots/theme.py
+    outs:
+      - figures/rf_policy/fig7_strategies.png: *committed
+      - figures/rf_policy/fig7_strategies.pdf: *committed
+      - figures/rf_policy/fig8_variance.png: *committed
+      - figures/rf_policy/fig8_variance.pdf: *committed
+      - figures/rf_policy/two_sided_paths.png: *committed
+      - figures/rf_policy/two_sided_paths.pdf: *committed
+      - figures/rf_policy/arms.png: *committed
+      - figures/rf_policy/arms.pdf: *committed
+      - notebooks/executed/rf_policy/arms.ipynb: *committed
 
   guidance_train:
     desc: Train on the one-step problem
@@ -323,6 +410,8 @@ stages:
       - results/toy.csv
       - results/mazes.csv
       - results/benchmarks/pusht.csv
+      - results/arms.csv
+      - results/benchmarks/robomimic.csv
       - results/guidance.csv
       - results/offline_rl.csv
       - results/benchmarks/suites.csv

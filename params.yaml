@@ -166,3 +166,41 @@ arm_demos:
     attempts: {lift_ph: 200, lift_mh: 300, can_ph: 200, can_mh: 300, square_ph: 200, square_mh: 300, two_sided_pick: 100}
   smoke: {attempts: {lift_ph: 2, two_sided_pick: 2}}
   paper: *robomimic_sizes
+
+# A method that ends in _plain is trained without the task's features.
+arms:
+  all_scales:
+    tasks: [square_mh, square_ph, can_mh, can_ph, two_sided_pick, lift_mh, lift_ph]
+    methods: &arm_methods [ddim, ddim_fair, ours, rf1, rf_policy, bc]
+    seeds: 1
+    first_seed: 100000
+    episodes: 50
+    from_one_start: 50
+  smoke: {tasks: [two_sided_pick], episodes: 2, from_one_start: 2, settings: &barely {steps: 25, width: 16}}
+  paper:
+    settings: &diffusion_policy {network: unet, width: 256, horizon: 16, history: 2, execute: 8, steps: 200000, learning_rate: 0.0001}
+
+arm_seeds:
+  all_scales:
+    tasks: [square_mh, square_ph, can_mh, can_ph, two_sided_pick, lift_mh, lift_ph]
+    methods: [ours_plain, ours, rf_policy, bc]
+    seeds: 3
+    first_seed: 200000
+    episodes: 100
+  smoke: {tasks: [lift_ph], methods: [ours_plain], seeds: 1, episodes: 2, settings: *barely}
+  paper: {settings: *diffusion_policy}
+
+arm_speed:
+  all_scales: {tasks: [square_mh, can_mh, two_sided_pick, lift_mh], methods: [ddim, ours], replays: 6}
+  smoke: {tasks: [two_sided_pick], methods: [ours], replays: 1}
+
+robomimic:
+  all_scales:
+    tasks: [square_mh, square_ph, can_mh, can_ph, lift_mh, lift_ph]
+    methods: *arm_methods
+    seeds: 1
+    first_seed: 100000
+    episodes: 50
+  smoke: {methods: [ours], episodes: 2, settings: *barely}
+  laptop: {settings: {width: 256, depth: 3, horizon: 16, history: 2, execute: 8, steps: 20000, learning_rate: 0.002}}
+  paper: {settings: *diffusion_policy}

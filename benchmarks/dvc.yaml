@@ -137,3 +137,85 @@ stages:
     outs:
       - benchmarks/out/peers.csv
       - benchmarks/out/peers.json
+
+  arm_seeds:
+    desc: More training seeds on the arm, and ours without features
+    wdir: ..
+    cmd: python -m flowpolicy.experiments.stage rf_policy/arm_seeds --scale ${scale}
+    params: [arm_seeds]
+    deps:
+      - notebooks/rf_policy/arm_seeds.ipynb
+      - demos/arms
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/metrics.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/arms
+      - src/flowpolicy/tasks/task.py
+      - src/flowpolicy/experiments/arm_demos.py
+      - src/flowpolicy/experiments/arms.py
+      - src/flowpolicy/experiments/variance.py
+      - src/flowpolicy/experiments/provenance.py
+    outs:
+      - benchmarks/out/arm_seeds.csv
+      - benchmarks/out/arm_seeds.json
+
+  arm_speed:
+    desc: The fast simulator beside stock robosuite
+    wdir: ..
+    cmd: python -m flowpolicy.experiments.stage rf_policy/arm_speed --scale ${scale}
+    params: [arm_speed, arms]
+    deps:
+      - notebooks/rf_policy/arm_speed.ipynb
+      - runs/arms
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/arms
+      - src/flowpolicy/experiments/arm_speed.py
+      - src/flowpolicy/experiments/provenance.py
+    outs:
+      - benchmarks/out/arm_speed.csv
+      - benchmarks/out/arm_speed.json
+
+  robomimic_train:
+    desc: Train and score on RoboMimic's official files, from people's demonstrations
+    wdir: ..
+    cmd: python -m flowpolicy.experiments.stage rf_policy/robomimic_train --scale ${scale}
+    params: [robomimic]
+    deps:
+      - notebooks/rf_policy/robomimic_train.ipynb
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/metrics.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/arms
+      - src/flowpolicy/tasks/task.py
+      - src/flowpolicy/experiments/arm_demos.py
+      - src/flowpolicy/experiments/arms.py
+      - src/flowpolicy/experiments/variance.py
+      - src/flowpolicy/experiments/downloads.py
+      - src/flowpolicy/experiments/provenance.py
+    outs:
+      - benchmarks/out/robomimic.csv
+      - benchmarks/out/robomimic.json

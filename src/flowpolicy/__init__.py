@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from flowpolicy.fit import train
     from flowpolicy.policy import Plan, Policy, load_policy
     from flowpolicy.rollout import evaluate
+    from flowpolicy.tasks.arms.replay import replay
 
 __all__ = [
     "Episodes",
@@ -20,6 +21,7 @@ __all__ = [
     "evaluate",
     "load_episodes",
     "load_policy",
+    "replay",
     "train",
 ]
 
@@ -33,6 +35,7 @@ _HOMES = {
     "evaluate": "rollout",
     "load_episodes": "data.formats",
     "load_policy": "policy",
+    "replay": "tasks.arms.replay",
     "train": "fit",
 }
 

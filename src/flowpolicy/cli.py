@@ -24,6 +24,7 @@ def inspect(
     json: Switch = False,
     observation_keys: Annotated[Words, tyro.conf.arg(metavar="KEY ...")] = (),
     action_key: str | None = None,
+    split: str | None = None,
 ) -> None:
     """Describe a data file: its episodes, keys, shapes, ranges and problems.
 
@@ -32,11 +33,12 @@ def inspect(
         json: Print JSON.
         observation_keys: The arrays to observe, where their names are unusual.
         action_key: The array of actions, where its name is unusual.
+        split: Only the episodes under this name in a robomimic file's mask, such as train.
     """
     from flowpolicy.data.formats import read_recording
     from flowpolicy.data.report import as_text, describe
 
-    report = describe(*read_recording(data, list(chain(*observation_keys)), action_key))
+    report = describe(*read_recording(data, list(chain(*observation_keys)), action_key, split=split))
     print(json_module.dumps(report, indent=2) if json else as_text(report))
 
 
@@ -51,6 +53,7 @@ def train(
     set: Annotated[Words, tyro.conf.arg(metavar="NAME=VALUE ...")] = (),
     observation_keys: Annotated[Words, tyro.conf.arg(metavar="KEY ...")] = (),
     action_key: str | None = None,
+    split: str | None = None,
     device: str | None = None,
     overwrite: Switch = False,
 ) -> None:
@@ -68,6 +71,7 @@ def train(
         set: Any other setting, such as horizon=8 network=unet.
         observation_keys: The arrays to observe, where their names are unusual.
         action_key: The array of actions, where its name is unusual.
+        split: Only the episodes under this name in a robomimic file's mask, such as train.
         device: cpu or cuda. By default, CUDA where there is one.
         overwrite: Replace a policy that is already in the folder.
     """
@@ -81,7 +85,8 @@ def train(
     storage.check_free(out, overwrite)
     if max_episodes is not None and max_episodes < 1:
         raise InputError(f"--max-episodes must be 1 or more, not {max_episodes}.")
-    episodes = load_episodes(data, observation_keys=list(chain(*observation_keys)), action_key=action_key, task=task)
+    observed = list(chain(*observation_keys))
+    episodes = load_episodes(data, observation_keys=observed, action_key=action_key, task=task, split=split)
     if max_episodes is not None:
         episodes = episodes.select(range(min(max_episodes, len(episodes))))
 
@@ -106,7 +111,8 @@ def evaluate(
 
     Args:
         policy: The folder that train wrote.
-        task: pusht, maze1 to maze6, maze1_rl to maze4_rl, or one of OGBench's, such as cube-single-task2.
+        task: lift, can, square, two_sided_pick, pusht, maze1 to maze6, maze1_rl to maze4_rl, or one of OGBench's,
+            such as cube-single-task2.
         episodes: How many episodes to run.
         seed: The first episode's seed; the others count up from it.
         json: Print JSON.
@@ -128,6 +134,26 @@ def evaluate(
         print(f"{task}, {episodes} episodes from seed {seed}: {measures}")
 
 
+def replay(recording: Location, out: Path, overwrite: Switch = False) -> None:
+    """Turn the states of a raw robosuite recording into observations, under RoboMimic's keys.
+
+    Args:
+        recording: An HDF5 file with data/demo_N/states.
+        out: The npz file to write.
+        overwrite: Replace that file if it is already there.
+    """
+    from flowpolicy.tasks.arms.replay import replay
+
+    out = out.expanduser()
+    if out.suffix.lower() != ".npz" or out.is_dir():
+        raise InputError(f"{out}: --out must name a file that ends in .npz.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} is already there. Choose another name, or pass --overwrite.")
+    (episodes := replay(recording)).save(out)
+    succeeded = (episodes.returns > 0).sum()
+    print(f"Replayed {len(episodes)} episodes of {episodes.steps} steps, {succeeded} with a success, into {out}")
+
+
 def _assignment(text: str) -> tuple[str, str | None]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -136,7 +162,7 @@ def _assignment(text: str) -> tuple[str, str | None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    commands = {"inspect": inspect, "train": train, "eval": evaluate}
+    commands = {"inspect": inspect, "train": train, "eval": evaluate, "replay": replay}
     try:
         tyro.extras.subcommand_cli_from_dict(commands, prog="flowpolicy", args=arguments)  # type: ignore[arg-type]
     except (InputError, TrainingError, OSError) as error:

@@ -1,6 +1,7 @@
 """Spreads independent jobs over this machine's cores, or over a Dask cluster."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
@@ -28,7 +29,10 @@ def spread(function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Resul
             from distributed import Client
         with Client(address, set_as_default=False) as client:
             return client.gather(client.map(work, jobs, pure=False))
-    return joblib.Parallel(n_jobs=-1, batch_size=1, max_nbytes=None)(map(joblib.delayed(work), jobs))
+    with warnings.catch_warnings():
+        # joblib replaces a worker that has grown, as one that loads a simulator does. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+        return joblib.Parallel(n_jobs=-1, batch_size=1, max_nbytes=None)(map(joblib.delayed(work), jobs))
 
 
 def _on_one_thread(function: Callable[[Job], Result], job: Job) -> Result:

@@ -126,7 +126,7 @@ def test_official_data_is_downloaded_once_and_what_is_missing_is_not_run(tmp_pat
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.delenv(DATA_FOLDER)
-        monkeypatch.setattr(suite_data.pooch, "os_cache", lambda _: tmp_path / "cache")
+        monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path / "cache")
         monkeypatch.setattr(suite_data, "OGBENCH_URL", f"http://127.0.0.1:{server.server_port}")
         study = Suites.load(scale="smoke", datasets=["antmaze-large-navigate"])
         for _ in range(2):

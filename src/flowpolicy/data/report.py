@@ -22,7 +22,7 @@ def describe(format_name: str, recording: Recording) -> dict[str, Any]:
         "action_key": recording.keys.action,
         "arrays": {name: _describe_array(values) for name, values in episodes.arrays().items()},
         "unused": {key: list(shape) for key, shape in recording.unused.items()},
-        "problems": _problems(episodes),
+        "problems": [*recording.problems, *_problems(episodes)],
     }
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from flowpolicy.experiments.claims import NOT_RUN
-from flowpolicy.experiments.results import Estimate, Results
+from flowpolicy.experiments.results import RATES, Estimate, Results
 
 RESAMPLES = 2000
 
@@ -57,13 +57,28 @@ def improvement(results: Results, method: str, over: str, metric: str) -> Estima
     return stratified(chance, [runs for pair in pairs for runs in pair])
 
 
-def over_episodes(results: Results, method: str) -> Estimate:
-    """The success rate with Wilson's interval, for too few seeds. It leaves out how much a second training differs."""
-    rates, counts = (results.where(method=method, metric=name).frame["value"] for name in ("success", "episodes"))
+def over_episodes(results: Results, method: str, metric: str = "success") -> Estimate:
+    """A share of the episodes with Wilson's interval. It leaves out how much a second training differs."""
+    rates, counts = (results.where(method=method, metric=name).frame["value"] for name in (metric, "episodes"))
     if rates.empty:
         return NOT_RUN
     test = stats.binomtest(round(rates.to_numpy() @ counts.to_numpy()), round(counts.sum()))
     return Estimate(float(test.statistic), *map(float, test.proportion_ci(method="wilson")))
+
+
+class OneSeed(Results):
+    """Results whose intervals are over episodes, and so leave out how much a second training would differ."""
+
+    def estimate(self, method: str, metric: str) -> Estimate:
+        """By the measure's own standard error where it has one, and else as a share of the episodes."""
+        values, errors = (self.where(method=method, metric=name).frame["value"] for name in (metric, f"{metric}_error"))
+        if values.empty or errors.empty:
+            return NOT_RUN if values.empty else over_episodes(self, method, metric)
+        value, reach = values.mean(), stats.norm.ppf(0.975) * np.linalg.norm(errors) / len(errors)
+        return Estimate(value, max(value - reach, 0), min(value + reach, 1 if metric in RATES else np.inf))
+
+    def gain(self, method: str, over: str, metric: str) -> Estimate:
+        return difference(self.estimate(method, metric), self.estimate(over, metric))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:

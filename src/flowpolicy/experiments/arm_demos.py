@@ -9,10 +9,12 @@ import numpy as np
 from flowpolicy import rollout
 from flowpolicy.data.episodes import Episodes
 from flowpolicy.data.formats import load_episodes
+from flowpolicy.data.layout import Layout
 from flowpolicy.experiments.parameters import Parameters, project_root
 from flowpolicy.parallel import spread
 from flowpolicy.settings import Positive
 from flowpolicy.tasks.arms import TASKS, Arm
+from flowpolicy.tasks.arms.scenes import HAND
 
 Setting = Literal["lift_ph", "lift_mh", "can_ph", "can_mh", "square_ph", "square_mh", "two_sided_pick"]
 
@@ -39,7 +41,7 @@ def demonstrate(arm: Arm, seeds: Sequence[int], start: int | None = None) -> rol
 
 
 def by_key(arm: Arm, episodes: Episodes) -> Episodes:
-    rows = episodes.arrays()["observations"].astype(np.float32)
+    rows = states(episodes).astype(np.float32)
     parts = np.split(rows, np.cumsum(list(arm.scene.keys.values()))[:-1], axis=1)
     observations = dict(zip(arm.scene.keys, parts, strict=True))
     actions = episodes.actions.astype(np.float32)
@@ -48,6 +50,16 @@ def by_key(arm: Arm, episodes: Episodes) -> Episodes:
 
 def demonstrations(task: str, scale: str) -> Episodes:
     return load_episodes(_file(task, scale))
+
+
+def states(episodes: Episodes) -> np.ndarray:
+    """The observations as one array, whether or not they are held by key."""
+    return Layout.of(episodes).state(episodes.observations, "steps")
+
+
+def paths(episodes: Episodes) -> list[np.ndarray]:
+    """The hand's positions in each episode."""
+    return episodes.split(states(episodes)[:, HAND])
 
 
 def _attempt(job: tuple[str, Sequence[int]]) -> rollout.Rollouts:

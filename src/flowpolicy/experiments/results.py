@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy import stats
 from flowpolicy.errors import InputError
 from flowpolicy.files import write_atomically
 
-RATES = {"success", "score", "diversity", "lei", "between", "share_error", "best_share"}
+RATES = {"success", "score", "diversity", "lei", "between", "share_error", "best_share", "left_from_one_start"}
 
 
 class Estimate(NamedTuple):
@@ -54,13 +54,13 @@ class Results:
         self.frame = frame
 
     @classmethod
-    def read(cls, path: Path) -> "Results":
+    def read(cls, path: Path) -> Self:
         if not path.is_file():
             raise InputError(f"{path} is missing. Run the stage that writes it: see docs/pipeline.md.")
         return cls(pd.read_csv(path))
 
     @classmethod
-    def of_long_stage(cls, path: Path, *own_columns: str) -> "Results":
+    def of_long_stage(cls, path: Path, *own_columns: str) -> Self:
         """Empty if the stage has not been run."""
         return (
             cls.read(path)
@@ -68,12 +68,12 @@ class Results:
             else cls(pd.DataFrame(columns=["task", "method", "seed", "metric", "value", *own_columns]))
         )
 
-    def where(self, **wanted: Any) -> "Results":
+    def where(self, **wanted: Any) -> Self:
         """The rows in which each named column has this value, or one of these."""
         frame = self.frame
         for column, values in wanted.items():
             frame = frame[frame[column].isin(list(values) if pd.api.types.is_list_like(values) else [values])]
-        return Results(frame)
+        return type(self)(frame)
 
     def apart(self) -> tuple["Results", "Results"]:
         """The final scores, and the learning curves, whose rows have a `step`."""

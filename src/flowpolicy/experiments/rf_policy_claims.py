@@ -3,10 +3,12 @@
 from flowpolicy.experiments.claims import GAIN, MATCH, NOT_RUN, Claim, Evidence
 from flowpolicy.experiments.results import Estimate, Results, published
 from flowpolicy.experiments.theorem2 import distance_and_bound
+from flowpolicy.tasks import ROBOMIMIC, TWO_SIDED
 from flowpolicy.tasks.maze.layouts import FIXED_TARGET, RANDOM_TARGET
 
 STRAIGHT = 0.05
 ETA = 0.1
+ALIKE = 0.05  # In Table 3, the methods that the paper calls comparable differ by up to 0.06 on a task.
 
 
 def on_toys(results: Results) -> list[Claim]:
@@ -71,10 +73,30 @@ def on_pusht(results: Results) -> list[Claim]:
     return claims
 
 
+def on_arms(results: Results) -> list[Claim]:
+    """From scripted demonstrations."""
+    pick = Evidence(results.where(task=TWO_SIDED), published(TWO_SIDED))
+    return [
+        *on_robomimic(results.where(task=ROBOMIMIC), "scripted"),
+        pick.gain("On the two-sided pick, RF-POLICY beats BC", "success", "rf_policy", "bc", at_least=GAIN),
+        pick.gain("There, RF-POLICY succeeds as often as DDIM", "success", "rf_policy", "ddim_fair", at_least=-ALIKE),
+        pick.gain("There, RF-POLICY is more diverse than BC", "diversity", "rf_policy", "bc", at_least=GAIN),
+        pick.level("There, RF-POLICY needs one or two network calls", "nfe", "rf_policy", at_most=2),
+        pick.level("Its variance is higher near the grasp", "variance_near_grasp", "rf_policy", at_least=1),
+        pick.gain("There, variance beats chance", "diversity", "rf_policy", "random", at_least=GAIN),
+    ]
+
+
+def on_robomimic(results: Results, source: str) -> list[Claim]:
+    table, alike = Evidence(results, published("robomimic")), {"at_least": -ALIKE, "at_most": ALIKE}
+    return [
+        table.gain(f"On RoboMimic's tasks from {source} data, a flow matches {name}", "success", "rf1", other, **alike)
+        for name, other in {"BC": "bc", "diffusion": "ddim_fair"}.items()
+    ]
+
+
 def untested() -> list[Claim]:
     return [
         Claim("On LIBERO, RF-POLICY matches DDIM at under two calls", "Table 2", NOT_RUN),
-        Claim("On RoboMimic, BC, diffusion and a flow are alike", "Table 3", NOT_RUN),
-        Claim("On a two-sided pick, RF-POLICY beats BC", "Table 8", NOT_RUN),
         Claim("On CIFAR-10, adaptive steps beat Euler at equal NFE", "Figure 6", NOT_RUN),
     ]

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pooch
 
 from flowpolicy.data.episodes import Episodes
 from flowpolicy.data.formats import load_episodes
 from flowpolicy.data.layout import Layout
-from flowpolicy.errors import InputError
+from flowpolicy.experiments.downloads import Unavailable, public_file
 from flowpolicy.experiments.parameters import DATA_FOLDER, project_root
 from flowpolicy.experiments.runs import digest
 from flowpolicy.files import atomic
@@ -41,10 +40,6 @@ REFERENCE_RETURNS = {
 ADROIT = {"pen": (45, 24, 100), "door": (39, 28, 200), "hammer": (46, 26, 200), "relocate": (39, 30, 200)}
 
 
-class Unavailable(InputError):
-    """Data that is neither in the user's folder nor to be downloaded. Its results show as not run."""
-
-
 class Problem(NamedTuple):
     name: str
     origin: str
@@ -57,7 +52,7 @@ def ogbench(dataset: str, numbers: tuple[int, ...], trajectories: int | None, re
     """`trajectories` limits official data, and `regenerated` is how many to make where there is none."""
     domain, _, kind = dataset.rpartition("-")
     try:
-        origin, files = "official", [_file("ogbench", f"{dataset}-v0.npz", OGBENCH_URL)]
+        origin, files = "official", [public_file("ogbench", f"{dataset}-v0.npz", OGBENCH_URL)]
     except Unavailable:
         if kind not in ("noisy", "play"):  # The others came from trained policies, which the package lacks.
             raise
@@ -78,7 +73,9 @@ def adroit(dataset: str) -> Problem:
         packages=("gymnasium_robotics",),
         returns=REFERENCE_RETURNS[hand],
     )
-    return Problem(dataset, "official", task, partial(load_episodes, _file("d4rl", f"{dataset}.hdf5", ADROIT_URL)))
+    return Problem(
+        dataset, "official", task, partial(load_episodes, public_file("d4rl", f"{dataset}.hdf5", ADROIT_URL))
+    )
 
 
 def minari(dataset: str, identifier: str) -> Problem:
@@ -108,19 +105,6 @@ def minari(dataset: str, identifier: str) -> Problem:
         returns=None if family == "antmaze" else own or REFERENCE_RETURNS[family],  # D4RL scores a maze by success.
     )
     return Problem(dataset, "official", task, partial(_joined, Path(data.storage.data_path)))
-
-
-def _file(suite: str, name: str, url: str) -> Path:
-    """From the folder that FLOWPOLICY_DATA names, or else downloaded once."""
-    if folder := os.environ.get(DATA_FOLDER):
-        if not (path := Path(folder, suite, name)).is_file():
-            raise Unavailable(f"{path} is missing.")
-        return path
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        return Path(pooch.retrieve(f"{url}/{name}", None, name, pooch.os_cache("flowpolicy") / suite))
-    except OSError as error:
-        raise Unavailable(f"{url}/{name} could not be downloaded ({error}).") from error
 
 
 def _regenerate(domain: str, kind: str, seeds: range) -> Path:

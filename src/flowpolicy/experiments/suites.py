@@ -8,10 +8,11 @@ from pydantic import Field, model_validator
 
 from flowpolicy.errors import unknown
 from flowpolicy.experiments import suite_data
+from flowpolicy.experiments.downloads import Unavailable
 from flowpolicy.experiments.results import listed_datasets
 from flowpolicy.experiments.reward_study import RewardStudy, Rows
 from flowpolicy.experiments.runs import Run
-from flowpolicy.experiments.suite_data import Problem, Unavailable
+from flowpolicy.experiments.suite_data import Problem
 from flowpolicy.parallel import spread
 from flowpolicy.settings import Positive
 

@@ -4,17 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
-import torch
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from flowpolicy.data.chunks import Chunks
 from flowpolicy.data.episodes import Episodes
 from flowpolicy.experiments.maze_demos import paths
-from flowpolicy.imitation.rf_policy import RFPolicy
+from flowpolicy.experiments.variance import first_variance
 from flowpolicy.plots.theme import GREEN, colour, label
 from flowpolicy.policy import Policy
 from flowpolicy.tasks.maze import TASKS, rewarded
@@ -44,18 +42,6 @@ def draw_maze(panel: Axes, task: str, ends: bool = True) -> None:
 def draw_paths(panel: Axes, episodes: Episodes, method: str, count: int | None = None) -> None:
     lines = LineCollection(paths(episodes)[:count], colors=colour(method), linewidths=0.7, alpha=0.45, rasterized=True)
     panel.add_collection(lines, autolim=False)
-
-
-@torch.no_grad()
-def first_variance(policy: Policy, episodes: Episodes) -> np.ndarray:
-    """RF-POLICY's sigma squared at t = 0, for every step of the episodes."""
-    model, settings = policy.model.cpu(), policy.settings
-    assert isinstance(model.method, RFPolicy)
-    generator, variances = torch.Generator().manual_seed(0), []
-    for windows, actions in Chunks(episodes, policy.layout, settings.history, settings.horizon, torch.device("cpu")):
-        noise = torch.randn(actions.shape, generator=generator)
-        variances.append(model.method.first_sigma(noise, model.scaling.condition(windows)).square())
-    return torch.cat(variances).numpy()
 
 
 def demonstrations_and_variance(demonstrations: Mapping[str, Episodes], policies: Mapping[str, Policy]) -> Figure:

@@ -39,6 +39,7 @@ METHODS = {
     "gfp_chunks": ("GFP + chunks", BLUE),
     "gfp_all": ("GFP + chunks, relations and focus", BLUE),
     "ours": ("Ours", GREEN),
+    "ours_plain": ("Ours without the task's features", GREEN),
     "ours_no_chunks": ("Ours without chunks", GREEN),
     "ours_no_relations": ("Ours without relations", GREEN),
     "ours_no_focus": ("Ours without focus", GREEN),

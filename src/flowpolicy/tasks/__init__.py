@@ -22,12 +22,13 @@ OGBENCH_DOMAINS = {
     "puzzle-3x3": (55, 5, 500, 20),
     "puzzle-4x4": (83, 5, 500, 20),
 }
+ROBOMIMIC = tuple(f"{name}_{quality}" for name in ("lift", "can", "square") for quality in ("ph", "mh"))
+TWO_SIDED = "two_sided_pick"
 MODULES = {
     **{f"maze{number}": "maze" for number in range(1, 7)},
     **{f"maze{number}_rl": "maze.rewarded" for number in range(1, 5)},
     "pusht": "pusht",
-    **{name + quality: "arms" for name in ("lift", "can", "square") for quality in ("", "_ph", "_mh")},
-    "two_sided_pick": "arms",
+    **dict.fromkeys(("lift", "can", "square", *ROBOMIMIC, TWO_SIDED), "arms"),
     **{f"{domain}-task{number}": "ogbench" for domain in OGBENCH_DOMAINS for number in range(1, 6)},
 }
 

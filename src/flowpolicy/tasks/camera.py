@@ -12,6 +12,7 @@ import numpy as np
 from flowpolicy.errors import InputError
 
 SIDE = 400
+FIELD_OF_VIEW = 45  # Degrees: MuJoCo's default.
 OFFSCREEN = {"egl": "EGL", "osmesa": "OSMesa"}  # MuJoCo's backends that need no display, and their libraries.
 
 
@@ -28,6 +29,14 @@ class View(NamedTuple):
     distance: float
     azimuth: float = 180
     elevation: float = -25
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        """Where these points fall in a frame: pixels to the right, and down."""
+        turn, tilt = np.radians([self.azimuth, self.elevation])
+        ahead = np.array([np.cos(turn) * np.cos(tilt), np.sin(turn) * np.cos(tilt), np.sin(tilt)])
+        right = np.array([np.sin(turn), -np.cos(turn), 0])
+        seen = (points - (self.lookat - self.distance * ahead)) @ np.c_[right, np.cross(ahead, right), ahead]
+        return SIDE / 2 * (1 + seen[..., :2] / seen[..., 2:] / np.tan(np.radians(FIELD_OF_VIEW) / 2)) - 0.5
 
 
 def photograph(model: Any, data: Any, view: View) -> np.ndarray:

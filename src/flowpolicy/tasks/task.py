@@ -63,6 +63,9 @@ class Task:
     def batches(self, seeds: Sequence[int]) -> list[Sequence[int]]:
         return [seeds[first : first + self.batch] for first in range(0, len(seeds), self.batch)]
 
+    def check_recorded_in(self, environment: Mapping[str, Any]) -> None:
+        """Refuses data whose own notes show that it is of another environment, though its shapes may fit."""
+
     def check_fits(self, layout: Layout, what: str) -> None:
         named = [{key: (size,) for key, size in self.keys.items()}] if self.keys else []
         shapes = [(self.observation_size,), *named]

@@ -1,15 +1,16 @@
 """Recognises a data file, and reads it. A format is a module with `recognises(path)` and `read(path, keys)`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from flowpolicy.data.episodes import Episodes
-from flowpolicy.data.formats import d4rl, minari, npz, ogbench, zarr
+from flowpolicy.data.formats import d4rl, minari, npz, ogbench, robomimic, zarr
 from flowpolicy.data.formats.flat import Keys, Recording
 from flowpolicy.errors import InputError, unknown
 from flowpolicy.tasks import MODULES
 
-FORMATS = {"zarr": zarr, "minari": minari, "d4rl": d4rl, "ogbench": ogbench, "npz": npz}
+FORMATS = {"zarr": zarr, "minari": minari, "robomimic": robomimic, "d4rl": d4rl, "ogbench": ogbench, "npz": npz}
 
 
 def load_episodes(
@@ -18,12 +19,13 @@ def load_episodes(
     observation_keys: str | Sequence[str] | None = None,
     action_key: str | None = None,
     task: str | None = None,
+    split: str | None = None,
 ) -> Episodes:
     """Reads any supported format. One observation key gives an array, and several give a dictionary.
 
-    An OGBench file takes its rewards and true ends from the `task`.
+    An OGBench file takes its rewards and true ends from the `task`. `split` names one of a robomimic file's masks.
     """
-    episodes = read_recording(path, observation_keys, action_key, task)[1].episodes
+    episodes = read_recording(path, observation_keys, action_key, task, split)[1].episodes
     if faults := episodes.non_finite():
         raise InputError(f"{path}: {' '.join(faults)}")
     return episodes
@@ -34,22 +36,32 @@ def read_recording(
     observation_keys: str | Sequence[str] | None = None,
     action_key: str | None = None,
     task: str | None = None,
+    split: str | None = None,
 ) -> tuple[str, Recording]:
     """The name of the file's format, and its contents, which may still hold NaN."""
-    file = Path(path).expanduser()
     observed = (observation_keys,) if isinstance(observation_keys, str) else tuple(observation_keys or ())
     if task is not None and task not in MODULES:
         raise unknown("task", task, MODULES)
+    with reading(path) as file:
+        for name, reader in FORMATS.items():
+            if reader.recognises(file):
+                if split is not None and reader is not robomimic:
+                    raise InputError(f"has no splits: only robomimic's files name them, and this is {name}.")
+                return name, reader.read(file, Keys(observed, action_key, task, split))
+        raise InputError(f"not in a supported format ({', '.join(FORMATS)}), or cut short.")
+
+
+@contextmanager
+def reading(path: str | Path) -> Iterator[Path]:
+    """Makes every failure an error that names the file."""
+    file = Path(path).expanduser()
     if not file.exists():
         raise InputError(f"{path}: no such file or folder.")
     if file.is_file() and not file.stat().st_size:
         raise InputError(f"{path}: the file is empty.")
     try:
-        for name, reader in FORMATS.items():
-            if reader.recognises(file):
-                return name, reader.read(file, Keys(observed, action_key, task))
+        yield file
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:  # Each codec fails in its own way on damaged bytes.
         raise InputError(f"{path}: cannot be read; it may be damaged or cut short ({error}).") from error
-    raise InputError(f"{path}: not in a supported format ({', '.join(FORMATS)}), or cut short.")

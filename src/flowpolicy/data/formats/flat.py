@@ -1,10 +1,11 @@
 """What formats with flat, named arrays share: choosing the keys, and finding where episodes end."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import prod
 from typing import NamedTuple, Self
 
+import h5py
 import numpy as np
 
 from flowpolicy.data.episodes import Episodes, Observations, flags, map_observations
@@ -27,6 +28,7 @@ class Keys(NamedTuple):
     action: str | None = None
     task: str | None = None
     """Whose rewards to give a file that has none of its own."""
+    split: str | None = None
 
 
 class Stored(NamedTuple):
@@ -46,6 +48,7 @@ class Recording(NamedTuple):
     keys: Keys
     """The arrays that were chosen."""
     unused: dict[str, tuple[int, ...]]
+    problems: Sequence[str] = ()
 
 
 def assemble(stored: Mapping[str, Stored], asked: Keys) -> Recording:
@@ -83,6 +86,13 @@ def assemble(stored: Mapping[str, Stored], asked: Keys) -> Recording:
         episodes = replace(episodes, final_observations=final)
     unused = {key: array.shape for key, array in stored.items() if key not in used}
     return Recording(episodes, Keys(observation_keys, action_key), unused)
+
+
+def datasets_in(group: h5py.Group) -> dict[str, h5py.Dataset]:
+    """Those with rows, at any depth."""
+    names: list[str] = []
+    group.visit(names.append)
+    return {name: node for name in names if isinstance(node := group[name], h5py.Dataset) and node.shape}
 
 
 def check_size(arrays: Iterable[Stored | np.ndarray]) -> None:

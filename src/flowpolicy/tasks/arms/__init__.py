@@ -1,14 +1,17 @@
 """A Panda arm in robosuite: RoboMimic's Lift, Can and Square, and a bowl that can be picked up from either side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import Any
 
+from flowpolicy.errors import InputError
 from flowpolicy.tasks.arms.demonstrator import MIXED, SKILLED, Demonstrator
 from flowpolicy.tasks.arms.features import Offsets
 from flowpolicy.tasks.arms.motions import Style
 from flowpolicy.tasks.arms.physics import Arms, StockArms
 from flowpolicy.tasks.arms.scenes import BOWL, CAN, LIFT, SQUARE, Scene
+from flowpolicy.tasks.arms.suite import check_version
 from flowpolicy.tasks.task import Environments, Task
 
 
@@ -22,7 +25,9 @@ class Arm(Task):
     """Run robosuite's own `reset` and `step`, in place of the fast path."""
 
     action_size, steps_per_second = 7, 20
-    settings = MappingProxyType({"horizon": 8, "execute": 4, "width": 192, "depth": 3, "steps": 4000})
+    settings = MappingProxyType(
+        {"horizon": 4, "history": 1, "width": 128, "depth": 2, "steps": 3000, "learning_rate": 6e-3}
+    )
 
     def __post_init__(self) -> None:
         self.keys, self.features = self.scene.keys, Offsets(self.scene)
@@ -31,6 +36,15 @@ class Arm(Task):
 
     def start(self, seeds: Sequence[int]) -> Environments:
         return (StockArms if self.stock else Arms)(self.scene, seeds)
+
+    def check_recorded_in(self, environment: Mapping[str, Any]) -> None:
+        check_version(environment)
+        options = environment.get("env_kwargs", {})
+        found = {**environment, **options, **(options.get("controller_configs") or {})}
+        needed = {"env_name": self.scene.environment, "control_freq": self.steps_per_second, "control_delta": True}
+        for name, value in needed.items():
+            if found.get(name, value) != value:
+                raise InputError(f"was recorded with {name} {found[name]!r}, but the task {self.name} has {value!r}.")
 
     def demonstrator(self, seeds: Sequence[int]) -> Demonstrator:
         return Demonstrator(self.scene, self.styles, seeds)

@@ -28,7 +28,7 @@ def lift(hand: Hand) -> Actions:
 
 
 def can(hand: Hand) -> Actions:
-    yield from hand.grasp(partial(_to_grip, hand, CAN), clearance=0.08, height=0.045)
+    yield from hand.grasp(partial(_to_grip, hand, CAN), clearance=0.08, height=0.05)
     if (yield from hand.move(partial(_to_goal, hand, CAN, 0.06), CLOSED, within=0.02, clearance=0.07)):
         yield from hand.release()
 
@@ -56,9 +56,8 @@ def two_sided_pick(hand: Hand, side: int) -> Actions:
 
 
 def _to_grip(hand: Hand, scene: Scene) -> Offset:
-    turn = nearest_turn(hand.object_yaw, scene.symmetry) if scene.symmetry else 0
-    # The yaw nearest to the arm's own at rest, so that a nudged object never winds the wrist up.
-    return hand.on_object(scene.grip) - hand.position, nearest_turn(turn - hand.yaw, 1)
+    turn = nearest_turn(hand.object_yaw - hand.yaw, scene.symmetry) if scene.symmetry else -hand.yaw
+    return hand.on_object(scene.grip) - hand.position, turn
 
 
 def _to_goal(hand: Hand, scene: Scene, above: float) -> Offset:

@@ -9,6 +9,7 @@ from flowpolicy.data.features import Features, Windows
 from flowpolicy.tasks.arms.scenes import FINGERS, HAND, HAND_QUATERNION, OBJECT, OBJECT_QUATERNION, Scene
 
 NEAR, NEAR_ANGLE = 0.03, 0.3  # The errors that the last steps of a motion correct.
+TILT = 0.05
 
 
 def axes(quaternion: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -33,9 +34,11 @@ class Offsets(Features):
         along, _, upright = axes(now[:, OBJECT_QUATERNION])
         to_grip = now[:, OBJECT] + scene.grip[0] * along + scene.grip[2] * upright - now[:, HAND]
         to_goal = now.new_tensor(scene.goal) - now[:, OBJECT]
+        # Bounded, since tilts are slight in the demonstrations, and scaling would make a real one enormous.
+        tilts = (torch.cat([pointing[:, :2], upright[:, :2]], dim=1) / TILT).tanh()
         gap = windows[:, :, FINGERS].diff(dim=2)[..., 0]
-        seen = [to_grip, (to_grip / NEAR).tanh(), to_goal, (to_goal / NEAR).tanh(), ahead[:, :2], pointing[:, :2]]
-        seen += [upright[:, :2], gap[:, -1:], gap.diff(dim=1), windows[:, :, HAND].diff(dim=1).flatten(1)]
+        seen = [to_grip, (to_grip / NEAR).tanh(), to_goal, (to_goal / NEAR).tanh(), ahead[:, :2], tilts]
+        seen += [gap[:, -1:], gap.diff(dim=1), windows[:, :, HAND].diff(dim=1).flatten(1)]
         if scene.symmetry:
             yaw, hand_yaw = (axis[:, 1:2].atan2(axis[:, :1]) for axis in (along, ahead))
             turn = scene.symmetry * (yaw - hand_yaw)

@@ -80,7 +80,7 @@ class Hand:
             free = 1 - outside * _unit(rise / 0.04 - 0.5) * (clearance > 0)
             yield self._act((free * x, free * y, rise), free * turn, grip)
             if self.random.random() < self.style.pauses:
-                yield from self.wait(grip, self.random.integers(*PAUSE))
+                yield from self.wait(grip, int(self.random.integers(*PAUSE)))
         return False
 
     def wait(self, grip: int, steps: int) -> Iterator[np.ndarray]:
@@ -94,11 +94,12 @@ class Hand:
                 yield from self._close()
                 if self.holding:
                     return
-            yield from self.wait(OPEN, 6)
+            yield from self.release()
 
     def release(self) -> Iterator[np.ndarray]:
+        """Opens wide, and backs away."""
         yield from self.wait(OPEN, 4)
-        yield from (self._act((0, 0, REACH), 0, OPEN) for _ in range(12))
+        yield from (self._act((0, 0, REACH / 2), 0, OPEN) for _ in range(8))
 
     def _close(self) -> Iterator[np.ndarray]:
         """Until the fingers stop."""

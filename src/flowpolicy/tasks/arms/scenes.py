@@ -14,6 +14,8 @@ REACH, TURN = 0.05, 0.5  # The metres and radians that an action of 1 asks for.
 
 BOWL_RADIUS, BOWL_HEIGHT = 0.06, 0.045  # Wider than the open gripper, so only its rim can be held.
 PLATE_RADIUS, PLATE_HEIGHT = 0.075, 0.008
+OVER_THE_TABLE = View((-0.02, 0, 0.9), 0.62)
+LIFTED = 0.015
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Scene:
     """Where the object is held, in its own frame."""
     in_hand_frame: bool = True
     """Whether `object` ends with its pose seen from the hand, or only with the hand's offset from it."""
-    view: View = View((0, 0, 0.92), 0.8)
+    view: View = OVER_THE_TABLE
 
     @property
     def keys(self) -> dict[str, int]:
@@ -47,8 +49,14 @@ SQUARE = Scene(
 BOWL = Scene("TwoSidedPick", "bowl_root", (0.12, 0, 0.8 + PLATE_HEIGHT), 0, (0, 0, 0.035), in_hand_frame=False)
 
 
-def side_taken(observations: np.ndarray) -> int:
-    """1 if an episode first lifted the object with the hand on the robot's left of it, -1 on its right, else 0."""
+def lifted_at(observations: np.ndarray) -> int | None:
+    """The step of an episode at which the object first rises. It may start by falling onto the table."""
     heights = observations[:, OBJECT][:, 2]
-    lifted = observations[heights > heights[0] + 0.015]
-    return int(np.sign(lifted[0, HAND][1] - lifted[0, OBJECT][1])) if len(lifted) else 0
+    risen = np.flatnonzero(heights > np.minimum.accumulate(heights) + LIFTED)
+    return int(risen[0]) if len(risen) else None
+
+
+def side_taken(observations: np.ndarray) -> int:
+    """1 if an episode lifted the object with the hand on the robot's left of it, -1 on its right, and 0 if never."""
+    step = lifted_at(observations)
+    return 0 if step is None else int(np.sign(observations[step, HAND][1] - observations[step, OBJECT][1]))

@@ -1,14 +1,16 @@
 """robosuite itself, imported so that it needs no OpenGL, prints nothing and writes no log."""
 
 import os
+import re
 import sys
+from collections.abc import Mapping
 from ctypes.util import find_library
 from functools import cache
 from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
-from flowpolicy.errors import needs_extra
+from flowpolicy.errors import InputError, needs_extra, unknown
 
 
 @cache
@@ -36,6 +38,18 @@ def make(name: str, **options: Any) -> Any:
     suite = robosuite()
     from flowpolicy.tasks.arms import bowl  # noqa: F401  Importing it registers it.
 
+    if name not in suite.ALL_ENVIRONMENTS:
+        raise unknown("robosuite environment", name, suite.ALL_ENVIRONMENTS)
     robomimic = {"robots": "Panda", "controller_configs": suite.load_controller_config(default_controller="OSC_POSE")}
     unseen = {"has_renderer": False, "has_offscreen_renderer": False, "use_camera_obs": False, "ignore_done": True}
     return suite.make(name, **robomimic | options | unseen)
+
+
+def check_version(environment: Mapping[str, Any]) -> None:
+    """robosuite 1.5 keeps the observations' sizes, but changes their order and signs."""
+    version = str(environment.get("env_version") or "")
+    if [int(number) for number in re.findall(r"\d+", version)[:2]] > [1, 4]:
+        raise InputError(
+            f"was recorded in robosuite {version}, whose observations differ from those of 1.4, which the tasks use. "
+            "RoboMimic's files for 1.4 end in _v141.hdf5."
+        )
