@@ -1,7 +1,12 @@
+import json
 import os
 import warnings
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
+import h5py
 import numpy as np
 import pytest
 import torch
@@ -56,11 +61,12 @@ def write_zarr():
 
 
 @pytest.fixture(scope="session")
-def pusht_lookalike(tmp_path_factory, write_zarr):
-    """A data folder with random numbers in the layout and sizes of the Push-T recordings."""
+def lookalikes(tmp_path_factory, write_zarr, write_robomimic):
+    """A data folder with random numbers in the layout and sizes of the Push-T recordings, and of one of RoboMimic's."""
     folder, rows = tmp_path_factory.mktemp("lookalike"), np.random.default_rng(0).uniform(50, 450, (25_650, 7))
     ends = np.linspace(0, len(rows), 207).round().astype(int)[1:]
     write_zarr(folder / "pusht/pusht_cchi_v7_replay.zarr", ends, state=rows[:, :5], action=rows[:, 5:])
+    write_robomimic(folder / "robomimic/lift/ph/low_dim_v141.hdf5", {0: 20, 1: 30})
     return folder
 
 
@@ -87,3 +93,42 @@ def write_minari(tmp_path, monkeypatch):
         return tmp_path / "minari" / name
 
     return write
+
+
+@pytest.fixture(scope="session")
+def write_robomimic():
+    """Random numbers in the layout of RoboMimic's files of Lift. Takes each episode's number and length."""
+    sizes = {"object": 10, "robot0_eef_pos": 3, "robot0_eef_quat": 4, "robot0_gripper_qpos": 2, "robot0_joint_pos": 7}
+
+    def write(path, lengths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        random = np.random.default_rng(0)
+        with h5py.File(path, "w") as file:
+            for number, steps in lengths.items():
+                demo = file.create_group(f"data/demo_{number}")
+                for key, size in sizes.items():
+                    rows = random.normal(size=(steps + 1, size))
+                    demo[f"obs/{key}"], demo[f"next_obs/{key}"] = rows[:-1], rows[1:]
+                demo["obs/agentview_image"] = np.zeros((steps, 4, 4, 3), np.uint8)
+                demo["actions"], demo["states"] = random.uniform(-1, 1, (steps, 7)), np.zeros((steps, 32))
+                demo["dones"] = np.arange(steps) // (steps - 2) > 0  # The operator holds the success for two steps.
+                demo["rewards"] = demo["dones"][()].astype(float)
+            first, *others = (f"demo_{number}".encode() for number in lengths)
+            file["mask/valid"], file["mask/train"] = np.array([first]), np.array(others)
+            file["data"].attrs["total"] = 1
+            file["data"].attrs["env_args"] = json.dumps({"env_name": "Lift", "env_version": "1.4.1", "env_kwargs": {}})
+        return path
+
+    return write
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """Serves the test's folder on the loopback address."""
+    monkeypatch.delenv("FLOWPOLICY_DATA", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path / "cache")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

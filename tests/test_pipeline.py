@@ -50,12 +50,12 @@ def scratch(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def dvc(scratch, pusht_lookalike):
+def dvc(scratch, lookalikes):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {
         "PATH": path,
         "PYTHONPATH": str(scratch / "src"),
-        "FLOWPOLICY_DATA": str(pusht_lookalike),
+        "FLOWPOLICY_DATA": str(lookalikes),
     }
 
     def call(*arguments):
@@ -70,7 +70,8 @@ def dvc(scratch, pusht_lookalike):
 
 def test_smoke_makes_every_committed_file_but_leaves_those_alone(dvc, scratch):
     assert files_in(scratch) == files_in(ROOT)
-    assert files_in(scratch / "smoke").keys() == files_in(ROOT).keys()
+    not_run = Path("results/benchmarks/robomimic.json")
+    assert files_in(scratch / "smoke").keys() == {*files_in(ROOT), not_run}
 
 
 def test_the_result_files_have_their_fixed_form(dvc, scratch):
@@ -81,6 +82,11 @@ def test_the_result_files_have_their_fixed_form(dvc, scratch):
     rewarded = pd.read_csv(scratch / "smoke/results/offline_rl.csv")
     assert list(rewarded) == list(mazes) and {"success", "train_seconds"} <= set(rewarded["metric"])
     assert {"bc", "td3_bc", "rebrac", "iql", "fql", "gfp", "ours"} <= set(rewarded["method"])
+    arms = pd.read_csv(scratch / "smoke/results/arms.csv")
+    assert list(arms) == list(mazes) and not arms.duplicated(["task", "method", "seed", "metric"]).any()
+    for method in ("bc", "ddim", "rf1", "rf_policy", "ours"):
+        assert {"success", "diversity", "nfe"} <= set(arms[arms["method"] == method]["metric"])
+    assert set(pd.read_csv(scratch / "smoke/results/benchmarks/robomimic.csv")["task"]) == {"lift_ph"}
     assert list(claims)[:8] == ["paper", "claim", "paper_value", "value", "low", "high", "verdict", "notebook"]
     assert set(claims.query("notebook == 'rf_policy/mazes'")["verdict"]) == {"unclear"}
     assert {"commit", "hardware", "budget", "wall_seconds"} <= json.loads(
@@ -92,7 +98,7 @@ def test_a_second_run_does_nothing_and_a_changed_plot_trains_nothing(dvc, scratc
     assert "Running stage" not in dvc("repro")
     with (scratch / "src/flowpolicy/plots/theme.py").open("a") as file:
         file.write("# Changed.\n")
-    assert json.loads(dvc("status", "--json")).keys() == {"toy", "mazes", "pusht", "guidance", "gfp", "suites"}
+    assert json.loads(dvc("status", "--json")).keys() == {"toy", "mazes", "pusht", "arms", "guidance", "gfp", "suites"}
 
 
 def test_every_notebook_is_a_stage_with_parameters_and_no_outputs():

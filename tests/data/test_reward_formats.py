@@ -62,11 +62,6 @@ def test_rounding_or_a_little_noise_in_the_next_observations_is_no_break(hdf5):
         assert len(fp.load_episodes(hdf5(next_observations=following, **rows))) == 1
 
 
-def test_robomimics_layout_is_named(hdf5):
-    with pytest.raises(fp.InputError, match="robomimic's layout"):
-        fp.load_episodes(hdf5(**{"data/demo_0/actions": SEEN}))
-
-
 def test_shuffled_transitions_become_episodes_of_one_step(hdf5):
     arrays = {name: values[::-1] for name, values in (ROWS | {"terminals": ENDS, "next_observations": NEXT}).items()}
     episodes = fp.load_episodes(hdf5(**arrays))

@@ -99,7 +99,7 @@ class ArmStudy(Study):
         tested = rollout.evaluate(policy, run.task, episodes=len(seeds), seed=seeds[0])
         scores = _outcomes(run.task, tested) | _mean("nfe", tested.calls / tested.decisions) | {"nfe": tested.nfe}
         if self.from_one_start:
-            scores |= self._variety(run.task, self.fan_out(policy, run.task, run.settings.seed))
+            scores |= self.variety(run.task, self.fan_out(policy, run.task, run.settings.seed))
         return scores
 
     def _score_demonstrator(self, task: str) -> Rows:
@@ -107,13 +107,13 @@ class ArmStudy(Study):
             arm, seeds = TASKS[task], partial(self.episode_seeds, 0)
             scores = _outcomes(task, demonstrate(arm, seeds(self.episodes)))
             if self.from_one_start:
-                scores |= self._variety(task, demonstrate(arm, seeds(self.from_one_start), self.first_seed).episodes)
+                scores |= self.variety(task, demonstrate(arm, seeds(self.from_one_start), self.first_seed).episodes)
                 scores["diversity_radius"] = _radius(self.reference(task))
             return rows_of({"task": task, "method": "demonstrator", "seed": 0}, scores)
 
         return remembered([task, self.first_seed, self.episodes, self.from_one_start], measure)
 
-    def _variety(self, task: str, episodes: Episodes) -> dict[str, float]:
+    def variety(self, task: str, episodes: Episodes) -> dict[str, float]:
         shown, taken = self.reference(task), paths(episodes)
         each = [metrics.diversity([path], taken, _radius(shown)) for path in paths(shown)]
         scores = _mean("diversity", each) | {"diversity": float(np.average(each, weights=shown.lengths))}

@@ -22,6 +22,12 @@ def axes(quaternion: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     )
 
 
+def close_up(offset: Tensor) -> Tensor:
+    """Across, how far across, and up: each steep near zero and flat far from it, so that no far start stands out."""
+    aside = offset[:, :2].norm(dim=1, keepdim=True)
+    return torch.cat([offset[:, :2] / (aside + NEAR), aside / (aside + NEAR), (offset[:, 2:] / NEAR).tanh()], dim=1)
+
+
 @dataclass(frozen=True)
 class Offsets(Features):
     """The way from the hand to the grasp, and from the object to its goal, both whole and close up."""
@@ -37,12 +43,13 @@ class Offsets(Features):
         # Bounded, since tilts are slight in the demonstrations, and scaling would make a real one enormous.
         tilts = (torch.cat([pointing[:, :2], upright[:, :2]], dim=1) / TILT).tanh()
         gap = windows[:, :, FINGERS].diff(dim=2)[..., 0]
-        seen = [to_grip, (to_grip / NEAR).tanh(), to_goal, (to_goal / NEAR).tanh(), ahead[:, :2], tilts]
+        seen = [to_grip, close_up(to_grip), to_goal, close_up(to_goal), ahead[:, :2], tilts]
         seen += [gap[:, -1:], gap.diff(dim=1), windows[:, :, HAND].diff(dim=1).flatten(1)]
         if scene.symmetry:
             yaw, hand_yaw = (axis[:, 1:2].atan2(axis[:, :1]) for axis in (along, ahead))
             turn = scene.symmetry * (yaw - hand_yaw)
             seen += [turn.cos(), turn.sin(), (turn.sin() / NEAR_ANGLE).tanh()]
             if any(scene.grip[:2]):  # An object with a handle looks the same from no two sides.
-                seen += [along[:, :2], (along[:, :2] / NEAR_ANGLE).tanh()]
+                at_goal = 1 - close_up(to_goal)[:, 2:3]
+                seen += [along[:, :2], at_goal * (4 * yaw).sin()]
         return torch.cat(seen, dim=1)
