@@ -49,7 +49,7 @@ def test_keys_are_chosen_with_or_without_their_group(file, prefix):
 
 def test_a_split_is_chosen_by_name(file, episodes, tmp_path):
     assert fp.load_episodes(file, split="train").lengths.tolist() == [5, 4]
-    with pytest.raises(fp.InputError, match="Unknown split 'test'.*train, valid"):
+    with pytest.raises(fp.InputError, match=r"Unknown split 'test'.*train, valid"):
         fp.load_episodes(file, split="test")
     episodes.save(tmp_path / "flat.npz")
     with pytest.raises(fp.InputError, match="has no splits"):
@@ -135,7 +135,7 @@ def recorded(tmp_path_factory):
 
 def test_replay_gives_what_the_robot_saw(recorded, tmp_path, capsys):
     path, seen = recorded
-    with pytest.raises(fp.InputError, match="raw recording.*flowpolicy replay"):
+    with pytest.raises(fp.InputError, match=r"raw recording.*flowpolicy replay"):
         fp.load_episodes(path)
     main(command := ["replay", str(path), "--out", str(tmp_path / "can.npz")])
     assert "1 with a success" in capsys.readouterr().out

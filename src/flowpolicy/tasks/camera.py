@@ -1,5 +1,6 @@
 """Pictures of a MuJoCo scene, with no display."""
 
+import atexit
 import os
 import sys
 from ctypes.util import find_library
@@ -64,9 +65,11 @@ def _opengl() -> Any:
     if sys.platform == "linux" and backend is None:
         raise NoOpenGL
     try:
-        return import_module(f"mujoco.{backend}" if backend in OFFSCREEN else "mujoco").GLContext(SIDE, SIDE)
+        context = import_module(f"mujoco.{backend}" if backend in OFFSCREEN else "mujoco").GLContext(SIDE, SIDE)
     except (ImportError, AttributeError, RuntimeError) as error:
         raise NoOpenGL from error
+    atexit.register(context.free)  # Later, the library that frees it may be gone.
+    return context
 
 
 @cache
