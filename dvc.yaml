@@ -411,6 +411,7 @@ stages:
       - results/mazes.csv
       - results/benchmarks/pusht.csv
       - results/arms.csv
+      - results/benchmarks/arm_seeds.csv
       - results/benchmarks/robomimic.csv
       - results/guidance.csv
       - results/offline_rl.csv

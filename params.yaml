@@ -163,7 +163,7 @@ peers:
 
 arm_demos:
   laptop: &robomimic_sizes
-    attempts: {lift_ph: 200, lift_mh: 300, can_ph: 200, can_mh: 300, square_ph: 200, square_mh: 300, two_sided_pick: 100}
+    attempts: {lift_ph: 200, lift_mh: 300, can_ph: 200, can_mh: 300, square_ph: 200, square_mh: 300, two_sided_pick: 200}
   smoke: {attempts: {lift_ph: 2, two_sided_pick: 2}}
   paper: *robomimic_sizes
 
@@ -183,7 +183,7 @@ arms:
 arm_seeds:
   all_scales:
     tasks: [square_mh, square_ph, can_mh, can_ph, two_sided_pick, lift_mh, lift_ph]
-    methods: [ours_plain, ours, rf_policy, bc]
+    methods: [ours_plain, ours, ddim_fair, rf1, rf_policy, bc]
     seeds: 3
     first_seed: 200000
     episodes: 100

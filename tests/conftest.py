@@ -116,7 +116,9 @@ def write_robomimic():
             first, *others = (f"demo_{number}".encode() for number in lengths)
             file["mask/valid"], file["mask/train"] = np.array([first]), np.array(others)
             file["data"].attrs["total"] = 1
-            file["data"].attrs["env_args"] = json.dumps({"env_name": "Lift", "env_version": "1.4.1", "env_kwargs": {}})
+            file["data"].attrs["env_args"] = json.dumps(
+                {"env_name": "Lift", "env_version": "1.4.1", "type": 1, "env_kwargs": {"robots": ["Panda"]}}
+            )
         return path
 
     return write

@@ -26,3 +26,11 @@ def test_route_entropy(routes, bits):
 def test_learning_efficiency_is_the_area_over_the_budget():
     assert metrics.learning_efficiency([50, 100], [0.5, 1]) == 0.5
     assert metrics.learning_efficiency([10, 100], [1, 1]) == 0.95
+
+
+def test_diversitys_error_is_the_jackknife_over_rollouts():
+    shown, taken = (list(paths) for paths in np.random.default_rng(0).uniform(size=(2, 6, 20, 2)))
+    value, error = metrics.diversity_with_error(shown, taken, 0.05)
+    without = [metrics.diversity(shown, taken[:index] + taken[index + 1 :], 0.05) for index in range(6)]
+    assert value == metrics.diversity(shown, taken, 0.05)
+    assert error == pytest.approx(np.std(without) * 5**0.5) and error > 0

@@ -139,17 +139,12 @@ def replay(recording: Location, out: Path, overwrite: Switch = False) -> None:
 
     Args:
         recording: An HDF5 file with data/demo_N/states.
-        out: The npz file to write.
+        out: The HDF5 file to write, in robomimic's layout.
         overwrite: Replace that file if it is already there.
     """
     from flowpolicy.tasks.arms.replay import replay
 
-    out = out.expanduser()
-    if out.suffix.lower() != ".npz" or out.is_dir():
-        raise InputError(f"{out}: --out must name a file that ends in .npz.")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} is already there. Choose another name, or pass --overwrite.")
-    (episodes := replay(recording)).save(out)
+    episodes = replay(recording, out, overwrite=overwrite)
     succeeded = (episodes.returns > 0).sum()
     print(f"Replayed {len(episodes)} episodes of {episodes.steps} steps, {succeeded} with a success, into {out}")
 

@@ -23,6 +23,16 @@ def diversity(demonstrations: Sequence[np.ndarray], rollouts: Sequence[np.ndarra
     return float(np.isfinite(visited.query(np.concatenate(demonstrations), distance_upper_bound=radius)[0]).mean())
 
 
+def diversity_with_error(
+    demonstrations: Sequence[np.ndarray], rollouts: Sequence[np.ndarray], radius: float
+) -> tuple[float, float]:
+    """Also its standard error over the rollouts, by the jackknife: a bootstrap's repeats would lower the score."""
+    points = np.concatenate(demonstrations)
+    near = np.isfinite([KDTree(path).query(points, distance_upper_bound=radius)[0] for path in rollouts])
+    reached_by_it_alone = (near & (near.sum(axis=0) == 1)).mean(axis=1)
+    return float(near.any(axis=0).mean()), float(reached_by_it_alone.std() * (len(rollouts) - 1) ** 0.5)
+
+
 def route_entropy(routes: Iterable[Hashable]) -> float:
     """In bits; 0 for one route, or for none."""
     counts = np.array(list(Counter(routes).values()))

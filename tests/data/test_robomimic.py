@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import h5py
@@ -105,6 +106,8 @@ def test_a_faulty_episode_is_named(file, values, message):
         ({"env_version": "1.5.1"}, "robosuite 1.5.1"),
         ({"env_name": "PickPlaceCan"}, "env_name 'PickPlaceCan'"),
         ({"env_kwargs": {"controller_configs": {"control_delta": False}}}, "control_delta False"),
+        ({"env_kwargs": {"controller_configs": {"type": "IK_POSE"}}}, "controller 'IK_POSE'"),
+        ({"env_kwargs": {"robots": ["Sawyer"]}}, "robots 'Sawyer'"),
     ],
 )
 def test_a_file_of_another_environment_is_refused_for_a_task(file, notes, message):
@@ -137,30 +140,44 @@ def test_replay_gives_what_the_robot_saw(recorded, tmp_path, capsys):
     path, seen = recorded
     with pytest.raises(fp.InputError, match=r"raw recording.*flowpolicy replay"):
         fp.load_episodes(path)
-    main(command := ["replay", str(path), "--out", str(tmp_path / "can.npz")])
+    main(command := ["replay", str(path), "--out", str(tmp_path / "can.hdf5")])
     assert "1 with a success" in capsys.readouterr().out
-    episodes = fp.load_episodes(tmp_path / "can.npz")
+    episodes = fp.load_episodes(tmp_path / "can.hdf5", task="can")
     # While it runs, robosuite reports poses from one 2 ms substep before the state.
     for part in (OBJECT, slice(7, 10), HAND, FINGERS):
         assert states(episodes)[:, part] == pytest.approx(seen[:, part], abs=3e-3)
     assert episodes.rewards[-2:].all() and not episodes.rewards[:-3].any() and episodes.terminals[-1]
     with pytest.raises(SystemExit, match="already there"):
         main(command)
+    with pytest.raises(fp.InputError, match="its own replay"):
+        fp.replay(path, path, overwrite=True)
+
+
+def test_replay_takes_robomimics_conversion_and_keeps_its_notes_and_masks(recorded, tmp_path):
+    with h5py.File(shutil.copy(recorded[0], tmp_path / "raw.hdf5"), "a") as file:
+        options = json.loads(file["data"].attrs["env_info"]) | {"control_freq": 10}
+        file["data"].attrs["env_args"] = json.dumps({"env_name": "PickPlaceCan", "type": 1, "env_kwargs": options})
+        file["mask/train"] = np.array([b"demo_1"])
+    steps = fp.replay(tmp_path / "raw.hdf5", tmp_path / "out.hdf5").steps
+    assert fp.load_episodes(tmp_path / "out.hdf5", split="train").steps == steps == len(recorded[1])
+    with pytest.raises(fp.InputError, match="control_freq 10"):
+        fp.load_episodes(tmp_path / "out.hdf5", task="can")
 
 
 def test_replay_names_what_a_file_lacks(file, episodes, tmp_path):
     with pytest.raises(fp.InputError, match="demo_1 has no model_file"):
-        fp.replay(file)
+        fp.replay(file, tmp_path / "out.hdf5")
     episodes.save(tmp_path / "flat.npz")
     with pytest.raises(fp.InputError, match="not a robosuite recording"):
-        fp.replay(tmp_path / "flat.npz")
+        fp.replay(tmp_path / "flat.npz", tmp_path / "out.hdf5")
+    assert not list(tmp_path.glob("out*"))
 
 
-def test_the_real_recording_of_lift():
+def test_the_real_recording_of_lift(tmp_path):
     path = Path(os.environ.get("FLOWPOLICY_DATA", "unset"), "formats/robosuite_raw/lift_demo.hdf5")
     if not path.exists():
         pytest.skip("needs robosuite's recording of Lift: set FLOWPOLICY_DATA to the folder that holds formats/")
-    episodes = fp.replay(path)
+    episodes = fp.replay(path, tmp_path / "lift.hdf5")
     assert episodes.lengths.tolist() == [482, 510, 392] and episodes.terminals.sum() == 3
     with h5py.File(path) as file:
         raw = file["data/demo_1/states"][()]

@@ -8,6 +8,7 @@ from flowpolicy.experiments.aggregates import OneSeed
 from flowpolicy.experiments.arm_demos import demonstrate
 from flowpolicy.experiments.parameters import DATA_FOLDER
 from flowpolicy.experiments.results import rows_of
+from flowpolicy.tasks import ROBOMIMIC
 from flowpolicy.tasks.arms import TASKS
 
 
@@ -26,8 +27,18 @@ def test_one_seeds_intervals_are_over_episodes():
 @pytest.mark.parametrize(("bc", "verdict"), [(0.5, "holds"), (0.96, "unclear")])
 def test_the_verdict_on_the_pick_follows_the_scores(bc, verdict):
     table = results(rf_policy={"success": 1, "episodes": 50}, bc={"success": bc, "episodes": 50})
-    found = {claim.text: claim.verdict for claim in rf_policy_claims.on_arms(table)}
+    found = {claim.text: claim.verdict for claim in rf_policy_claims.on_arms(table, table)}
     assert found["On the two-sided pick, RF-POLICY beats BC"] == verdict
+
+
+def test_table_3s_claims_wait_for_all_six_settings():
+    def verdicts(tasks):
+        scores = {"success": 1, "episodes": 500}
+        rows = [rows_of({"task": t, "method": m, "seed": 0}, scores) for t in tasks for m in ("bc", "rf1", "ddim_fair")]
+        table = OneSeed(pd.DataFrame([row for part in rows for row in part]))
+        return {claim.verdict for claim in rf_policy_claims.on_robomimic(table, "any")}
+
+    assert (verdicts(ROBOMIMIC), verdicts(ROBOMIMIC[:2])) == ({"holds"}, {"not run"})
 
 
 def test_one_side_alone_scores_less_diversity_than_both():

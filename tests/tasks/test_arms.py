@@ -16,7 +16,16 @@ from flowpolicy.tasks.arms import TASKS
 from flowpolicy.tasks.arms.demonstrator import SKILLED
 from flowpolicy.tasks.arms.features import axes
 from flowpolicy.tasks.arms.physics import StockArms
-from flowpolicy.tasks.arms.scenes import BOWL, FINGERS, HAND, OBJECT, lifted_at, side_taken
+from flowpolicy.tasks.arms.scenes import (
+    BOWL,
+    FINGERS,
+    HAND,
+    HAND_QUATERNION,
+    OBJECT,
+    OBJECT_QUATERNION,
+    lifted_at,
+    side_taken,
+)
 from flowpolicy.tasks.camera import NoOpenGL
 
 SCENES = ["lift", "can", "square", "two_sided_pick"]
@@ -36,7 +45,7 @@ def test_every_arm_task_is_registered():
 @pytest.mark.parametrize("name", SCENES)
 def test_the_fast_path_follows_stock_robosuite_through_a_whole_demonstration(name):
     arm = TASKS[name]
-    actions = demonstrate(arm, [7]).episodes.actions
+    actions = demonstrate(arm, [7], start=7).episodes.actions
     fast, stock = arm.start([7]), replace(arm, stock=True).start([7])
     assert isinstance(stock, StockArms)
     assert fast.observations == pytest.approx(stock.observations, abs=1e-6)
@@ -46,6 +55,9 @@ def test_the_fast_path_follows_stock_robosuite_through_a_whole_demonstration(nam
     for part in (HAND, FINGERS):
         assert seen[:, part] == pytest.approx(seen_there[:, part], abs=1e-3)
     assert seen[:, OBJECT] == pytest.approx(seen_there[:, OBJECT], abs=5e-3)
+    for part in (OBJECT_QUATERNION, HAND_QUATERNION):
+        apart = Rotation.from_quat(seen[:, part]).inv() * Rotation.from_quat(seen_there[:, part])
+        assert apart.magnitude().max() < 0.05
     assert done[-1] and done_there[-1] and not done[:-1].any() and not done_there[:-1].any()
 
 
@@ -86,10 +98,10 @@ def test_a_fumbled_grasp_closes_on_air_and_is_tried_again():
 
 
 def test_the_bowl_is_taken_by_either_side_from_one_start():
-    done = demonstrate(TASKS["two_sided_pick"], range(4), start=3)
+    done = demonstrate(TASKS["two_sided_pick"], range(4))
     seen = done.episodes.split(done.episodes.observations)
     assert done.success.all() and [side_taken(rows) for rows in seen] == [1, -1, 1, -1]
-    assert np.array_equal(seen[0][0], seen[1][0])
+    assert np.array_equal(seen[0][0], seen[1][0]) and not np.array_equal(seen[0][0], seen[2][0])
     assert side_taken(seen[0][:10]) == 0
 
 
@@ -117,10 +129,10 @@ def test_a_bowl_that_is_still_held_is_no_success():
     assert seen[-1, OBJECT] == pytest.approx(BOWL.goal, abs=0.01) and not done.any()
 
 
-@pytest.mark.parametrize("name", SCENES)
-def test_going_straight_down_and_up_solves_nothing(name):
-    actions = np.repeat([[0, 0, -1, 0, 0, 0, -1], [0, 0, 0, 0, 0, 0, 1], [0, 0, 1, 0, 0, 0, 1]], [20, 8, 12], axis=0)
-    assert not next(play(TASKS[name].start([0]), actions)).any()
+@pytest.mark.parametrize("name", ["can", "square", "two_sided_pick"])
+def test_one_starts_actions_do_not_solve_the_others(name):
+    actions = demonstrate(TASKS[name], [0]).episodes.actions
+    assert sum(next(play(TASKS[name].start([seed]), actions)).any() for seed in range(2, 7)) <= 2
 
 
 def test_axes_are_the_columns_of_the_rotation():
@@ -146,7 +158,8 @@ def test_a_policy_learns_to_lift_and_acts_in_robosuites_own_loop(lifts, tmp_path
     fp.train(lifts, "bc", task="lift_ph", steps=600).save(tmp_path)
     policy = fp.load_policy(tmp_path)
     assert fp.evaluate(policy, "lift", episodes=10, seed=1000).success.mean() >= 0.8
-    env = replace(TASKS["lift"], stock=True).start([1000]).envs[0]
+    stock = replace(TASKS["lift"], stock=True).start([1000])
+    env = stock.envs[0]
     seen, rewards = env._get_observations(), []
     for _ in range(60):
         seen, reward, _, _ = env.step(policy.act(seen | {"object": seen["object-state"]}))
@@ -175,8 +188,10 @@ def test_a_frame_shows_the_cube_where_the_view_projects_it():
     except NoOpenGL as error:
         pytest.skip(str(error))
     for frame, seen in zip(frames, environments.observations, strict=True):
-        red = np.argwhere((frame[..., 0] > 1.7 * frame[..., 1:].max(axis=2)) & (frame[..., 0] > 60))
-        assert np.median(red, axis=0)[::-1] == pytest.approx(TASKS["lift"].scene.view.project(seen[OBJECT]), abs=4)
+        red = np.argwhere((frame[..., 0] > 1.5 * frame[..., 1:].max(axis=2)) & (frame[..., 0] > 25))
+        assert (red.min(axis=0) + red.max(axis=0))[::-1] / 2 == pytest.approx(
+            TASKS["lift"].scene.view.project(seen[OBJECT]), abs=4
+        )
 
 
 WITHOUT_OPENGL = """

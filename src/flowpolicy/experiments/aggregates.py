@@ -59,7 +59,8 @@ def improvement(results: Results, method: str, over: str, metric: str) -> Estima
 
 def over_episodes(results: Results, method: str, metric: str = "success") -> Estimate:
     """A share of the episodes with Wilson's interval. It leaves out how much a second training differs."""
-    rates, counts = (results.where(method=method, metric=name).frame["value"] for name in (metric, "episodes"))
+    counted = "episodes_from_one_start" if metric.endswith("_from_one_start") else "episodes"
+    rates, counts = (results.where(method=method, metric=name).frame["value"] for name in (metric, counted))
     if rates.empty:
         return NOT_RUN
     test = stats.binomtest(round(rates.to_numpy() @ counts.to_numpy()), round(counts.sum()))

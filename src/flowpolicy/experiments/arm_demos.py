@@ -14,6 +14,7 @@ from flowpolicy.experiments.parameters import Parameters, project_root
 from flowpolicy.parallel import spread
 from flowpolicy.settings import Positive
 from flowpolicy.tasks.arms import TASKS, Arm
+from flowpolicy.tasks.arms.demonstrator import SCRIPTS
 from flowpolicy.tasks.arms.scenes import HAND
 
 Setting = Literal["lift_ph", "lift_mh", "can_ph", "can_mh", "square_ph", "square_mh", "two_sided_pick"]
@@ -35,8 +36,9 @@ class ArmDemos(Parameters):
 
 
 def demonstrate(arm: Arm, seeds: Sequence[int], start: int | None = None) -> rollout.Rollouts:
-    """With `start`, every episode begins as the one with that seed does."""
-    starts = seeds if start is None else [start] * len(seeds)
+    """Each start is shown with every strategy. With `start`, all episodes begin as the one with that seed does."""
+    strategies = len(SCRIPTS[arm.scene])
+    starts = [seed // strategies * strategies if start is None else start for seed in seeds]
     return rollout.run(arm.demonstrator(seeds), arm.start(starts), arm.max_steps)
 
 

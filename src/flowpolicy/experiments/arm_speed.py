@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from flowpolicy import rollout
+from flowpolicy.data.episodes import Episodes
 from flowpolicy.experiments.arm_demos import Setting, demonstrate
 from flowpolicy.experiments.arms import ArmStudy, Rows
 from flowpolicy.experiments.parameters import Parameters
@@ -38,7 +39,7 @@ class ArmSpeed(Parameters):
     def _time(self, study: ArmStudy, task: str) -> Rows:
         """The two take turns at every step, so that they share the machine's moods."""
         seeds, arms = study.episode_seeds(0, self.replays), _both(task)
-        shown = demonstrate(TASKS[task], seeds).episodes
+        shown = Episodes.join([demonstrate(TASKS[task], [seed], start=seed).episodes for seed in seeds])
         for arm in arms.values():  # Building the model and compiling the controllers happen once a process.
             arm.start([0]).step(ONLY, shown.actions[:1])
         rows: Rows = []

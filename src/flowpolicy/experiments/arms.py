@@ -15,8 +15,9 @@ from flowpolicy.data.episodes import Episodes
 from flowpolicy.data.formats import load_episodes
 from flowpolicy.experiments.arm_demos import Setting, demonstrate, demonstrations, paths, states
 from flowpolicy.experiments.downloads import Unavailable, public_file
+from flowpolicy.experiments.parameters import project_root
 from flowpolicy.experiments.results import rows_of
-from flowpolicy.experiments.runs import Run, keywords_of, remembered
+from flowpolicy.experiments.runs import NOT_IN_SCORING, Run, code_version, digest, keywords_of, remembered
 from flowpolicy.experiments.study import Study
 from flowpolicy.experiments.variance import first_variance
 from flowpolicy.parallel import spread
@@ -75,6 +76,10 @@ class ArmStudy(Study):
         agent = rollout.PolicyAgent(policy, seeds)
         return rollout.run(agent, arm.start([self.first_seed] * len(seeds)), arm.max_steps).episodes
 
+    def fan_outs(self, task: str, methods: Sequence[str]) -> dict[str, Episodes]:
+        policies = [self.arm_run(task, method).policy() for method in methods]
+        return dict(zip(methods, spread(partial(self.fan_out, task=task), policies), strict=True))
+
     def reference(self, task: str) -> Episodes:
         """Demonstrations from the one start. Those for training have no start in common."""
         return _reference(task, self.from_one_start, self.first_seed)
@@ -114,12 +119,10 @@ class ArmStudy(Study):
         return remembered([task, self.first_seed, self.episodes, self.from_one_start], measure)
 
     def variety(self, task: str, episodes: Episodes) -> dict[str, float]:
-        shown, taken = self.reference(task), paths(episodes)
-        each = [metrics.diversity([path], taken, _radius(shown)) for path in paths(shown)]
-        scores = _mean("diversity", each) | {"diversity": float(np.average(each, weights=shown.lengths))}
-        if task == TWO_SIDED:
-            scores |= _mean("left_from_one_start", _took(episodes, 1))
-        return scores
+        shown = self.reference(task)
+        value, error = metrics.diversity_with_error(paths(shown), paths(episodes), _radius(shown))
+        sides = {f"{side}_from_one_start": share for side, share in _sides(task, episodes).items()}
+        return {"diversity": value, "diversity_error": error, **sides, "episodes_from_one_start": self.from_one_start}
 
 
 class ArmSeeds(ArmStudy):
@@ -155,8 +158,11 @@ class RoboMimic(ArmStudy):
 
 @cache
 def _reference(task: str, count: int, start: int) -> Episodes:
-    tried = demonstrate(TASKS[task], range(count), start)
-    return tried.episodes.select(tried.success)
+    path = project_root() / ".runs" / f"{digest(task, count, start, code_version(NOT_IN_SCORING))}.npz"
+    if not path.exists():
+        tried = demonstrate(TASKS[task], range(count), start)
+        tried.episodes.select(tried.success).save(path)
+    return load_episodes(path)
 
 
 @cache
@@ -165,13 +171,13 @@ def _radius(shown: Episodes) -> float:
 
 
 def _outcomes(task: str, tested: rollout.Rollouts) -> dict[str, float]:
-    sides = {"left": _took(tested.episodes, 1), "right": _took(tested.episodes, -1)} if task == TWO_SIDED else {}
-    shares = {name: float(np.mean(each)) for name, each in ({"success": tested.success} | sides).items()}
-    return shares | {"episodes": len(tested.success)}
+    return {"success": float(tested.success.mean()), **_sides(task, tested.episodes), "episodes": len(tested.success)}
 
 
-def _took(episodes: Episodes, side: int) -> np.ndarray:
-    return np.array([side_taken(seen) == side for seen in episodes.split(states(episodes))], float)
+def _sides(task: str, episodes: Episodes) -> dict[str, float]:
+    """The share of the episodes that lift the bowl by each side."""
+    taken = np.array([side_taken(seen) for seen in episodes.split(states(episodes))])
+    return {"left": float(np.mean(taken == 1)), "right": float(np.mean(taken == -1))} if task == TWO_SIDED else {}
 
 
 def _variance_near_grasp(policy: Policy, shown: Episodes) -> list[float]:
@@ -188,4 +194,4 @@ def _variance_near_grasp(policy: Policy, shown: Episodes) -> list[float]:
 
 def _mean(metric: str, values: Sequence[float] | np.ndarray) -> dict[str, float]:
     """With its standard error, which gives the interval where there is one training seed."""
-    return {metric: float(np.mean(values)), f"{metric}_error": float(stats.sem(values)) if len(values) > 1 else 0}
+    return {metric: float(np.mean(values)), f"{metric}_error": float(stats.sem(values))}

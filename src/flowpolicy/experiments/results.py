@@ -12,7 +12,7 @@ from scipy import stats
 from flowpolicy.errors import InputError
 from flowpolicy.files import write_atomically
 
-RATES = {"success", "score", "diversity", "lei", "between", "share_error", "best_share", "left_from_one_start"}
+RATES = {"success", "score", "diversity", "lei", "between", "share_error", "best_share"}
 
 
 class Estimate(NamedTuple):

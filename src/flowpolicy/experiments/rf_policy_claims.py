@@ -1,5 +1,7 @@
 """RF-POLICY's claims."""
 
+import pandas as pd
+
 from flowpolicy.experiments.claims import GAIN, MATCH, NOT_RUN, Claim, Evidence
 from flowpolicy.experiments.results import Estimate, Results, published
 from flowpolicy.experiments.theorem2 import distance_and_bound
@@ -8,7 +10,6 @@ from flowpolicy.tasks.maze.layouts import FIXED_TARGET, RANDOM_TARGET
 
 STRAIGHT = 0.05
 ETA = 0.1
-ALIKE = 0.05  # In Table 3, the methods that the paper calls comparable differ by up to 0.06 on a task.
 
 
 def on_toys(results: Results) -> list[Claim]:
@@ -73,26 +74,32 @@ def on_pusht(results: Results) -> list[Claim]:
     return claims
 
 
-def on_arms(results: Results) -> list[Claim]:
-    """From scripted demonstrations."""
-    pick = Evidence(results.where(task=TWO_SIDED), published(TWO_SIDED))
+def on_arms(one_seed: Results, seeds: Results) -> list[Claim]:
+    """From scripted demonstrations. Success differs too little to tell from one seed's episodes."""
+    pick, picks = (Evidence(results.where(task=TWO_SIDED), _with_fair_ddim(TWO_SIDED)) for results in (one_seed, seeds))
     return [
-        *on_robomimic(results.where(task=ROBOMIMIC), "scripted"),
-        pick.gain("On the two-sided pick, RF-POLICY beats BC", "success", "rf_policy", "bc", at_least=GAIN),
-        pick.gain("There, RF-POLICY succeeds as often as DDIM", "success", "rf_policy", "ddim_fair", at_least=-ALIKE),
-        pick.gain("There, RF-POLICY is more diverse than BC", "diversity", "rf_policy", "bc", at_least=GAIN),
-        pick.level("There, RF-POLICY needs one or two network calls", "nfe", "rf_policy", at_most=2),
-        pick.level("Its variance is higher near the grasp", "variance_near_grasp", "rf_policy", at_least=1),
-        pick.gain("There, variance beats chance", "diversity", "rf_policy", "random", at_least=GAIN),
+        *on_robomimic(seeds, "scripted"),
+        picks.gain("On the two-sided pick, RF-POLICY beats BC", "success", "rf_policy", "bc", at_least=GAIN),
+        picks.gain("On the pick, RF-POLICY matches DDIM", "success", "rf_policy", "ddim_fair", at_least=-MATCH),
+        pick.gain("On the pick, RF-POLICY is more diverse than BC", "diversity", "rf_policy", "bc", at_least=GAIN),
+        pick.level("On the pick, RF-POLICY needs one or two network calls", "nfe", "rf_policy", at_most=2),
+        pick.level("On the pick, variance is higher near the grasp", "variance_near_grasp", "rf_policy", at_least=1),
+        pick.gain("On the pick, variance beats chance", "diversity", "rf_policy", "random", at_least=GAIN),
     ]
 
 
 def on_robomimic(results: Results, source: str) -> list[Claim]:
-    table, alike = Evidence(results, published("robomimic")), {"at_least": -ALIKE, "at_most": ALIKE}
+    """Not run unless all six settings are."""
+    whole = results.where(task=ROBOMIMIC if set(ROBOMIMIC) <= set(results.frame["task"]) else [])
+    table, match = Evidence(whole, _with_fair_ddim("robomimic")), {"at_least": -MATCH, "at_most": MATCH}
     return [
-        table.gain(f"On RoboMimic's tasks from {source} data, a flow matches {name}", "success", "rf1", other, **alike)
+        table.gain(f"On RoboMimic's tasks from {source} data, a flow matches {name}", "success", "rf1", other, **match)
         for name, other in {"BC": "bc", "diffusion": "ddim_fair"}.items()
     ]
+
+
+def _with_fair_ddim(experiment: str) -> pd.DataFrame:
+    return published(experiment).rename(index={"ddim": "ddim_fair"})
 
 
 def untested() -> list[Claim]:

@@ -22,7 +22,7 @@ from flowpolicy.settings import Settings
 PACKAGE = Path(__file__).parents[1]
 NOT_IN_SCORING = ("cli.py", "plots", "video.py")
 NOT_IN_TRAINING = (*NOT_IN_SCORING, "experiments", "metrics.py", "rollout.py")
-LIBRARIES = ("diffusers", "gym-pusht", "mujoco", "numpy", "pymunk", "torch")
+LIBRARIES = ("diffusers", "gym-pusht", "mujoco", "numpy", "pymunk", "robosuite", "torch")
 RECORD, CHECKPOINT = "run.json", "checkpoint.safetensors"
 
 METHODS: dict[str, dict[str, Any]] = {

@@ -15,7 +15,7 @@ from flowpolicy.experiments.variance import first_variance
 from flowpolicy.plots.scores import MARKERS, reach
 from flowpolicy.plots.theme import BLUE, METRICS, ORANGE, colour, label
 from flowpolicy.policy import Policy
-from flowpolicy.tasks import TWO_SIDED
+from flowpolicy.tasks import ROBOMIMIC, TWO_SIDED
 from flowpolicy.tasks.arms import TASKS, Arm
 from flowpolicy.tasks.arms.scenes import (
     BOWL,
@@ -32,6 +32,7 @@ from flowpolicy.tasks.camera import SIDE, NoOpenGL
 from flowpolicy.tasks.task import Environments
 
 SIDES = {1: "The robot's left", -1: "The robot's right"}
+TICKS = [0.1, 0.3, 1, 3, 10, 30, 100]
 SHOWN = 20  # Demonstrations in a picture of the variance.
 
 
@@ -42,7 +43,7 @@ def strategies(start: int) -> Figure:
     figure, panels = plt.subplots(len(SIDES), 5, figsize=(11, 4.9))
     for row, seen, actions in zip(panels, shown.split(states(shown)), shown.split(shown.actions), strict=True):
         lifted, environments = lifted_at(seen) or 0, arm.start([start])
-        steps = [0, lifted // 2, lifted - 4, (2 * lifted + len(seen)) // 3, len(seen) - 1]
+        steps = [0, lifted // 2, lifted - 4, (2 * lifted + len(seen)) // 3, len(seen)]
         for panel, last, step in zip(row, [0, *steps], steps, strict=False):
             for action in actions[last:step]:
                 environments.step(np.array([0]), action[None])
@@ -72,7 +73,7 @@ def variance_along_paths(demonstrations: Mapping[str, Episodes], policies: Mappi
         below.axvline(0, color="black", linewidth=0.7, linestyle=":")
         below.set(xlabel="Seconds from the lift", yscale="log")
     panels[1, 0].set_ylabel("Variance at t = 0")
-    figure.colorbar(marks, ax=panels[0], label="Variance at t = 0", pad=0.01)
+    figure.colorbar(marks, ax=panels[0], label="Variance at t = 0", pad=0.01, ticks=TICKS, format="%g").minorticks_off()
     return _with_advice(figure)
 
 
@@ -91,7 +92,10 @@ def paths_from_one_start(rollouts: Mapping[str, Episodes]) -> Figure:
 
 def success_by_task(results: Results, methods: Sequence[str]) -> Figure:
     """With a cross where the paper has a number."""
-    tasks, offsets = results.frame["task"].unique(), np.linspace(-0.33, 0.33, len(methods))
+    tasks, offsets = (
+        [task for task in (*ROBOMIMIC, TWO_SIDED) if task in set(results.frame["task"])],
+        np.linspace(-0.33, 0.33, len(methods)),
+    )
     figure, panel = plt.subplots(figsize=(9, 3.6))
     for method, offset, marker in zip(methods, offsets, MARKERS, strict=False):
         found = [results.where(task=task).estimate(method, "success") for task in tasks]

@@ -19,8 +19,9 @@ OFFSCREEN = {"egl": "EGL", "osmesa": "OSMesa"}  # MuJoCo's backends that need no
 
 class NoOpenGL(InputError):
     def __init__(self) -> None:
+        chosen = os.environ.get("MUJOCO_GL")
         super().__init__(
-            "Rendering needs an OpenGL library, and none was found that works. "
+            f"Rendering needs OpenGL, and {f'MUJOCO_GL={chosen} does not work' if chosen else 'none was found'} here. "
             "On Debian or Ubuntu, run: apt install libegl1 libgl1-mesa-dri"
         )
 
@@ -65,7 +66,9 @@ def _opengl() -> Any:
     if sys.platform == "linux" and backend is None:
         raise NoOpenGL
     try:
-        context = import_module(f"mujoco.{backend}" if backend in OFFSCREEN else "mujoco").GLContext(SIDE, SIDE)
+        kind = import_module(f"mujoco.{backend}" if backend in OFFSCREEN else "mujoco").GLContext
+        kind._context = None  # Its destructor reads this, even if its constructor failed.
+        context = kind(SIDE, SIDE)
     except (ImportError, AttributeError, RuntimeError) as error:
         raise NoOpenGL from error
     atexit.register(context.free)  # Later, the library that frees it may be gone.
@@ -76,7 +79,10 @@ def _opengl() -> Any:
 def _studio(model: Any) -> tuple[Any, Any]:
     import mujoco
 
-    scene, context = mujoco.MjvScene(model, 1000), mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
+    try:
+        scene, context = mujoco.MjvScene(model, 1000), mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
+    except mujoco.FatalError as error:
+        raise NoOpenGL from error
     mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
     scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = 0  # In software, it would draw everything once a mirror.
     return scene, context

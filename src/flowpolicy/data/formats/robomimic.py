@@ -84,11 +84,13 @@ def demos_in(file: h5py.File, split: str | None = None) -> list[h5py.Group]:
 def environment_of(file: h5py.File) -> dict[str, Any]:
     """robomimic's `env_args`: `env_name`, `env_version` and `env_kwargs`. Empty if the file does not say."""
     notes = file["data"].attrs
-    if "env_info" in notes and "env_args" not in notes:  # robosuite's own recordings
-        options = json.loads(notes["env_info"])
-        name = options.pop("env_name", notes.get("env"))
-        return {"env_name": name, "env_version": notes.get("repository_version"), "env_kwargs": options}
-    return json.loads(notes.get("env_args", "{}"))
+    if "env_args" in notes or "env_info" not in notes:
+        environment = json.loads(notes.get("env_args", "{}"))
+    else:  # robosuite's own recordings
+        environment = {"env_version": notes.get("repository_version"), "env_kwargs": json.loads(notes["env_info"])}
+    if name := environment.get("env_kwargs", {}).pop("env_name", None):
+        environment.setdefault("env_name", name)
+    return environment
 
 
 def _usual_observations(dimensions: Mapping[str, int]) -> list[str]:
@@ -96,7 +98,7 @@ def _usual_observations(dimensions: Mapping[str, int]) -> list[str]:
     if not held and "states" in dimensions:
         raise InputError(
             "is a raw recording: it has the simulator's states, and no observations. "
-            "Make them with: flowpolicy replay FILE --out demos.npz"
+            "Make them with: flowpolicy replay FILE --out demos.hdf5"
         )
     if "obs" in dimensions:
         return ["obs"]

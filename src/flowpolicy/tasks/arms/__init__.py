@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from flowpolicy.errors import InputError
 from flowpolicy.tasks.arms.demonstrator import MIXED, SKILLED, Demonstrator
 from flowpolicy.tasks.arms.features import Offsets
 from flowpolicy.tasks.arms.motions import Style
 from flowpolicy.tasks.arms.physics import Arms, StockArms
-from flowpolicy.tasks.arms.scenes import BOWL, CAN, LIFT, SQUARE, Scene
+from flowpolicy.tasks.arms.scenes import BOWL, CAN, LIFT, REACH, SQUARE, TURN, Scene
 from flowpolicy.tasks.arms.suite import check_version
 from flowpolicy.tasks.task import Environments, Task
 
@@ -41,7 +43,10 @@ class Arm(Task):
         check_version(environment)
         options = environment.get("env_kwargs", {})
         found = {**environment, **options, **(options.get("controller_configs") or {})}
-        needed = {"env_name": self.scene.environment, "control_freq": self.steps_per_second, "control_delta": True}
+        found["robots"] = " and ".join(np.ravel(found.get("robots", "Panda")))
+        found["controller"] = (options.get("controller_configs") or {}).get("type", "OSC_POSE")
+        needed = {"env_name": self.scene.environment, "robots": "Panda", "control_freq": self.steps_per_second}
+        needed |= {"controller": "OSC_POSE", "control_delta": True, "output_max": [REACH] * 3 + [TURN] * 3}
         for name, value in needed.items():
             if found.get(name, value) != value:
                 raise InputError(f"was recorded with {name} {found[name]!r}, but the task {self.name} has {value!r}.")

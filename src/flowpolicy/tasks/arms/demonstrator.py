@@ -79,10 +79,11 @@ class Demonstrator:
 
     def __init__(self, scene: Scene, styles: Sequence[Style], seeds: Sequence[int]) -> None:
         scripts = SCRIPTS[scene]
-        self.hands = [Hand(styles[seed % len(styles)], np.random.default_rng([seed, 2])) for seed in seeds]
+        self.hands = [
+            Hand(styles[seed // len(scripts) % len(styles)], np.random.default_rng([seed, 2])) for seed in seeds
+        ]
         self.actions = [
-            _repeated(scripts[seed // len(styles) % len(scripts)], hand)
-            for seed, hand in zip(seeds, self.hands, strict=True)
+            _repeated(scripts[seed % len(scripts)], hand) for seed, hand in zip(seeds, self.hands, strict=True)
         ]
 
     def decide(self, rows: np.ndarray, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,7 @@
 """Episodes in robosuite: through its own `reset` and `step`, or many times faster on the same model."""
 
+import weakref
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -16,12 +18,17 @@ CUBE_SIZES = 0.02, 0.022  # Lift draws its cube's half-sizes anew for each episo
 PARKED = 5  # Metres. robosuite leaves the objects that a task does not use further off than this.
 XYZW = np.array([1, 2, 3, 0])
 
+_idle: defaultdict[Scene, list[Any]] = defaultdict(list)
+
 
 class StockArms(Environments):
     """robosuite as it comes, which is the reference."""
 
     def __init__(self, scene: Scene, seeds: Sequence[int]) -> None:
-        self.envs, first = [_unused(scene, row) for row in range(len(seeds))], []
+        idle, first = _idle[scene], []
+        with seeded(0):
+            self.envs = [idle.pop() if idle else make(scene.environment) for _ in seeds]
+        weakref.finalize(self, idle.extend, self.envs)
         for env, seed in zip(self.envs, seeds, strict=True):
             with seeded(seed):
                 first.append(joined(env.reset()))
@@ -32,12 +39,6 @@ class StockArms(Environments):
             self.observations[row] = joined(self.envs[row].step(action)[0])
         done = np.array([self.envs[row]._check_success() for row in rows])
         return done.astype(float), done
-
-
-@cache
-def _unused(scene: Scene, row: int) -> Any:
-    with seeded(0):
-        return make(scene.environment)
 
 
 def joined(observation: dict[str, np.ndarray]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Observations from a raw robosuite recording, which holds only the simulator's states."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -7,18 +8,26 @@ import h5py
 import numpy as np
 
 from flowpolicy.data.episodes import Episodes
-from flowpolicy.data.formats import reading, robomimic
+from flowpolicy.data.formats import load_episodes, reading, robomimic
 from flowpolicy.errors import InputError
-from flowpolicy.tasks.arms.suite import check_version, make
+from flowpolicy.files import atomic
+from flowpolicy.tasks.arms.suite import check_version, make, robosuite
 from flowpolicy.tasks.gym import seeded
 
 
-def replay(path: str | Path) -> Episodes:
+def replay(recording: str | Path, out: str | Path, *, overwrite: bool = False) -> Episodes:
     """Sets each recorded state in its own episode's model, and observes it under RoboMimic's keys.
 
-    A step's reward is 1 if the task's own check finds success after it.
+    Writes a file in robomimic's layout, which keeps the recording's notes and masks, and returns its episodes.
     """
-    with reading(path) as found:
+    robosuite()
+    if (out := Path(out).expanduser()).exists() and (not overwrite or out.is_dir()):
+        raise InputError(
+            f"{out} is already there. Choose another name, or replace a file with overwrite (--overwrite)."
+        )
+    with atomic(out) as partial, h5py.File(partial, "w") as written, reading(recording) as found:
+        if out.exists() and out.samefile(found):
+            raise InputError("cannot be replaced by its own replay, which holds no states.")
         if not robomimic.recognises(found):
             raise InputError("is not a robosuite recording: an HDF5 file with data/demo_N/states.")
         with h5py.File(found) as file, seeded(0):
@@ -26,10 +35,15 @@ def replay(path: str | Path) -> Episodes:
                 raise InputError("does not name its environment: data/ has neither env_info nor env_args.")
             check_version(environment)
             env = make(environment["env_name"], **environment.get("env_kwargs", {}) | {"hard_reset": False})
-            return Episodes.join([_replay(env, demo) for demo in robomimic.demos_in(file)])
+            for demo in robomimic.demos_in(file):
+                written.create_group(demo.name).update(_replay(env, demo))
+            written["data"].attrs["env_args"] = json.dumps(environment)
+            if "mask" in file:
+                file.copy("mask", written)
+    return load_episodes(out)
 
 
-def _replay(env: Any, demo: h5py.Group) -> Episodes:
+def _replay(env: Any, demo: h5py.Group) -> dict[str, np.ndarray]:
     for name in {"states", "actions", "model_file"} - {*demo, *demo.attrs}:
         raise InputError(f"{demo.name} has no {name}.")
     env.reset_from_xml_string(env.edit_model_xml(demo.attrs["model_file"]))
@@ -51,6 +65,6 @@ def _replay(env: Any, demo: h5py.Group) -> Episodes:
         succeeded.append(env._check_success())
     # No state follows the last action, so its outcome is taken to be the last state's.
     rewards = np.array([*succeeded[1:], succeeded[-1]], float)
-    observations = {key: np.stack([row[key] for row in seen]) for key in seen[0] if robomimic.USUAL.fullmatch(key)}
-    terminals = (np.arange(len(actions)) == len(actions) - 1) & succeeded[-1]
-    return Episodes.from_arrays(observations, actions, [len(actions)], rewards, terminals)
+    keys = filter(robomimic.USUAL.fullmatch, seen[0])
+    observations = {robomimic.OBSERVED + key: np.stack([row[key] for row in seen]) for key in keys}
+    return observations | {"actions": actions, "rewards": rewards, "dones": rewards}

@@ -14,7 +14,7 @@ REACH, TURN = 0.05, 0.5  # The metres and radians that an action of 1 asks for.
 
 BOWL_RADIUS, BOWL_HEIGHT = 0.06, 0.045  # Wider than the open gripper, so only its rim can be held.
 PLATE_RADIUS, PLATE_HEIGHT = 0.075, 0.008
-OVER_THE_TABLE = View((-0.02, 0, 0.9), 0.62)
+OVER_THE_TABLE = View((-0.02, 0, 0.92), 0.7, elevation=-18)
 LIFTED = 0.015
 
 

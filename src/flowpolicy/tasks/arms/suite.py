@@ -19,8 +19,10 @@ def robosuite() -> Any:
         import mujoco  # noqa: F401  It reads MUJOCO_GL too, and must see the user's own.
 
         stand_ins = {"robosuite.macros_private"}  # Without one it warns, and opens a log that all users share.
-        if sys.platform == "linux" and not find_library("GL"):
-            stand_ins.add("cv2")  # It links to OpenGL, and only the on-screen viewer uses it.
+        try:
+            import cv2  # noqa: F401
+        except ImportError:  # It links to OpenGL and GLib, and only the on-screen viewer uses it.
+            stand_ins.add("cv2")
         stand_ins -= sys.modules.keys()
         sys.modules.update({name: ModuleType(name) for name in stand_ins})
         try:
