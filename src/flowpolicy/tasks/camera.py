@@ -61,9 +61,9 @@ def photograph(model: Any, data: Any, view: View) -> np.ndarray:
 @cache
 def _opengl() -> Any:
     """MuJoCo fixes its own choice when it is imported, and on Linux that needs a display."""
-    installed = (backend for backend, library in OFFSCREEN.items() if find_library(library))
-    backend = os.environ.get("MUJOCO_GL") or next(installed, None)
-    if sys.platform == "linux" and backend is None:
+    installed = [backend for backend, library in OFFSCREEN.items() if find_library(library)]
+    backend = os.environ.get("MUJOCO_GL") or next(iter(installed), "egl" if sys.platform == "linux" else None)
+    if backend in OFFSCREEN and backend not in installed:
         raise NoOpenGL
     try:
         kind = import_module(f"mujoco.{backend}" if backend in OFFSCREEN else "mujoco").GLContext
