@@ -32,6 +32,7 @@ def run_notebook(notebook: tyro.conf.Positional[str], scale: str, keep: bool = F
             progress_bar=sys.stderr.isatty(),
             stderr_file=sys.stderr,
             config=Config({"KernelManager": {"transport": "ipc", "ip": f"{scratch}/kernel"}}),  # Opens no port.
+            extra_arguments=["--log-level=CRITICAL"],  # Jupyter interrupts a kernel to stop it, and that logs an error.
         )
     if keep:
         write_atomically(
