@@ -57,6 +57,7 @@ stages:
       - src/flowpolicy/experiments/reward_study.py
       - src/flowpolicy/tasks/gym.py
       - src/flowpolicy/tasks/ogbench
+      - src/flowpolicy/experiments/downloads.py
       - src/flowpolicy/experiments/suite_data.py
       - src/flowpolicy/experiments/suites.py
       - src/flowpolicy/experiments/suites.csv
@@ -95,6 +96,7 @@ stages:
       - src/flowpolicy/experiments/rl_mazes.py
       - src/flowpolicy/tasks/gym.py
       - src/flowpolicy/tasks/ogbench
+      - src/flowpolicy/experiments/downloads.py
       - src/flowpolicy/experiments/suite_data.py
       - src/flowpolicy/experiments/suites.py
       - src/flowpolicy/experiments/suites.csv
