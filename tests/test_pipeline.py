@@ -70,8 +70,7 @@ def dvc(scratch, lookalikes):
 
 def test_smoke_makes_every_committed_file_but_leaves_those_alone(dvc, scratch):
     assert files_in(scratch) == files_in(ROOT)
-    not_run = Path("results/benchmarks/robomimic.json")
-    assert files_in(scratch / "smoke").keys() == {*files_in(ROOT), not_run}
+    assert files_in(scratch / "smoke").keys() == files_in(ROOT).keys()
 
 
 def test_the_result_files_have_their_fixed_form(dvc, scratch):

@@ -2,12 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flowpolicy import InputError
 from flowpolicy.experiments import arms, rf_policy_claims
 from flowpolicy.experiments.aggregates import OneSeed
 from flowpolicy.experiments.arm_demos import demonstrate
 from flowpolicy.experiments.parameters import DATA_FOLDER
-from flowpolicy.experiments.results import rows_of
+from flowpolicy.experiments.results import rows_of, write_csv
 from flowpolicy.tasks import ROBOMIMIC
 from flowpolicy.tasks.arms import TASKS
 
@@ -63,12 +62,16 @@ def test_official_files_are_downloaded_once_and_those_missing_are_not_run(site, 
     for _ in range(2):
         study, missing = arms.RoboMimic.load(scale="smoke", site=site).available()
         assert study.tasks == ("lift_mh",) and np.array_equal(study.data("lift_mh").lengths, [5, 6])
-        assert len(missing) == 5 and sum("is not a data file" in fault for fault in missing) == 1
+        assert len(missing) == 5 and sum("is not a data file" in fault for fault in missing.values()) == 1
         served.unlink(missing_ok=True)
     assert len(list((tmp_path / "cache").rglob("*.hdf5"))) == 1
 
 
-def test_a_folder_without_the_official_files_is_an_error(tmp_path, monkeypatch):
+def test_a_folder_without_the_official_files_names_each_and_shows_as_not_run(tmp_path, monkeypatch):
     monkeypatch.setenv(DATA_FOLDER, str(tmp_path))
-    with pytest.raises(InputError, match=r"robomimic/square/mh/low_dim_v141\.hdf5 is missing"):
-        arms.RoboMimic.load(scale="smoke").available()
+    study, missing = arms.RoboMimic.load(scale="smoke").available()
+    files = (tmp_path / "robomimic" / task.replace("_", "/") / "low_dim_v141.hdf5" for task in ROBOMIMIC)
+    assert set(missing.values()) == {f"{file} is missing." for file in files}
+    write_csv(tmp_path / "robomimic.csv", study.train_and_score())
+    claims = rf_policy_claims.on_robomimic(OneSeed.of_long_stage(tmp_path / "robomimic.csv"), "people's")
+    assert {claim.verdict for claim in claims} == {"not run"}

@@ -139,7 +139,7 @@ class RoboMimic(ArmStudy):
     def data(self, task: str) -> Episodes:
         return load_episodes(self._file(task), task=task)
 
-    def available(self) -> tuple["RoboMimic", list[str]]:
+    def available(self) -> tuple["RoboMimic", dict[str, str]]:
         """The study of the tasks whose files can be had, and what is wrong with the others."""
         faults = {}
         for task in self.tasks:
@@ -147,10 +147,8 @@ class RoboMimic(ArmStudy):
                 self._file(task)
             except Unavailable as error:
                 faults[task] = str(error)
-        if len(faults) == len(self.tasks):
-            raise Unavailable(f"None of RoboMimic's files can be had. {faults[self.tasks[0]]} See docs/arms.md.")
         tasks = tuple(task for task in self.tasks if task not in faults)
-        return self.model_copy(update={"tasks": tasks}), list(faults.values())
+        return self.model_copy(update={"tasks": tasks}), faults
 
     def _file(self, task: str) -> Path:
         return public_file("robomimic", f"{task.replace('_', '/')}/low_dim_v141.hdf5", self.site)

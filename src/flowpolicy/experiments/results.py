@@ -61,10 +61,10 @@ class Results:
 
     @classmethod
     def of_long_stage(cls, path: Path, *own_columns: str) -> Self:
-        """Empty if the stage has not been run."""
+        """Empty if the stage has not been run, or had no data to run on."""
         return (
             cls.read(path)
-            if path.exists()
+            if path.exists() and path.read_bytes().strip()
             else cls(pd.DataFrame(columns=["task", "method", "seed", "metric", "value", *own_columns]))
         )
 
