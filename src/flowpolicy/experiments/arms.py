@@ -141,7 +141,7 @@ class RoboMimic(ArmStudy):
 
     def available(self) -> tuple["RoboMimic", dict[str, str]]:
         """The study of the tasks whose files can be had, and what is wrong with the others."""
-        faults = {}
+        faults: dict[str, str] = {}
         for task in self.tasks:
             try:
                 self._file(task)
