@@ -147,6 +147,7 @@ stages:
       - src/flowpolicy/rollout.py
       - src/flowpolicy/experiments/maze_demos.py
       - src/flowpolicy/experiments/maze_scores.py
+      - src/flowpolicy/experiments/variance.py
       - src/flowpolicy/experiments/study.py
       - src/flowpolicy/experiments/results.py
     outs:
@@ -464,7 +465,6 @@ stages:
       - runs/rl_mazes: {persist: true}
       - results/offline_rl.csv: *committed
       - results/offline_rl_curves.csv: *committed
-      - results/offline_rl_eta.csv: *committed
 
   gfp:
     desc: GFP's score table, profiles and probabilities of improvement, on the mazes
@@ -476,7 +476,7 @@ stages:
       - runs/rl_mazes
       - results/offline_rl.csv
       - results/offline_rl_curves.csv
-      - results/offline_rl_eta.csv
+      - results/benchmarks/rl_changes.csv
       - src/flowpolicy/experiments/aggregates.py
       - src/flowpolicy/experiments/claims.py
       - src/flowpolicy/experiments/gfp_claims.py
@@ -575,13 +575,12 @@ stages:
       - results/gloves_gate.csv: *committed
       - results/gloves_costs.csv: *committed
 
-  gloves_side_train:
-    desc: Train for the 2-D example, and correct from mixed data
-    cmd: python -m flowpolicy.experiments.stage gloves/side_train --scale ${scale}
-    params: [gloves_toy, gloves_value, faults, editors]
+  gloves_toy_train:
+    desc: Train for the 2-D example
+    cmd: python -m flowpolicy.experiments.stage gloves/toy_train --scale ${scale}
+    params: [gloves_toy]
     deps:
-      - notebooks/gloves/side_train.ipynb
-      - demos/gloves
+      - notebooks/gloves/toy_train.ipynb
       - src/flowpolicy/correction
       - src/flowpolicy/data
       - src/flowpolicy/flow
@@ -591,25 +590,18 @@ stages:
       - src/flowpolicy/fit.py
       - src/flowpolicy/model.py
       - src/flowpolicy/policy.py
-      - src/flowpolicy/rollout.py
       - src/flowpolicy/settings.py
       - src/flowpolicy/shapes.py
       - src/flowpolicy/training.py
       - src/flowpolicy/capture.py
       - src/flowpolicy/storage.py
-      - src/flowpolicy/tasks/goals
       - src/flowpolicy/experiments/runs.py
       - src/flowpolicy/experiments/study.py
       - src/flowpolicy/experiments/results.py
       - src/flowpolicy/experiments/gloves.py
-      - src/flowpolicy/experiments/gloves_trials.py
-      - src/flowpolicy/offline_rl
       - src/flowpolicy/experiments/gloves_toy.py
-      - src/flowpolicy/experiments/gloves_value.py
     outs:
       - runs/gloves_toy: {persist: true}
-      - runs/gloves_value: {persist: true}
-      - results/gloves_value.csv: *committed
 
   gloves:
     desc: GLOVES's table, its editors at work, and the gate
@@ -623,7 +615,7 @@ stages:
       - results/gloves_endings.csv
       - results/gloves_gate.csv
       - results/gloves_costs.csv
-      - results/gloves_value.csv
+      - results/benchmarks/gloves_value.csv
       - results/benchmarks/gloves_human.csv
       - src/flowpolicy/experiments/aggregates.py
       - src/flowpolicy/experiments/claims.py

@@ -144,7 +144,7 @@ rl_demos:
 
 # `tuned` holds the best trials of rl_tuning. Ours runs with the library's defaults, which were chosen on these tasks.
 rl_mazes:
-  all_scales:
+  all_scales: &rewarded
     tasks: [maze1_rl, maze2_rl, maze3_rl, maze4_rl]
     seeds: 3
     first_seed: 100000
@@ -152,12 +152,6 @@ rl_mazes:
     curve: [0.05, 0.1, 0.2, 0.35, 0.6]
     curve_episodes: 30
     methods: [gfp, fql, iql, rebrac, td3_bc, bc, ours]
-    variants: &changes
-      gfp_adaptive: {like: gfp, method: gfp_adaptive}
-      gfp_chunks: {like: gfp, horizon: 4}
-      ours_no_chunks: {like: ours, horizon: 1}
-    etas: [0.1, 0.01, 0.001, 0.0001]
-    eta_tasks: [maze2_rl]
     tuned:
       gfp: {alpha: 0.003, eta: 0.1}
       fql: {alpha: 0.1}
@@ -167,14 +161,25 @@ rl_mazes:
       bc: {learning_rate: 0.0003, network: plain, horizon: 1, history: 1}
   smoke:
     tasks: [maze1_rl, maze3_rl]
-    eta_tasks: [maze1_rl]
-    etas: [0.1]
     seeds: 1
     episodes: 2
     curve: [0.5]
     curve_episodes: 1
-    settings: {steps: 50, width: 16, batch_size: 16}
-  paper: {settings: {width: 512, depth: 4, steps: 100000, learning_rate: 0.0003}}
+    settings: &few {steps: 50, width: 16, batch_size: 16}
+  paper: &deep {settings: {width: 512, depth: 4, steps: 100000, learning_rate: 0.0003}}
+
+rl_changes:
+  all_scales:
+    <<: *rewarded
+    methods: []
+    variants: &changes
+      gfp_adaptive: {like: gfp, method: gfp_adaptive}
+      gfp_chunks: {like: gfp, horizon: 4}
+      ours_no_chunks: {like: ours, horizon: 1}
+    etas: [0.1, 0.01, 0.001, 0.0001]
+    eta_tasks: [maze2_rl]
+  smoke: {tasks: [maze1_rl], eta_tasks: [maze1_rl], etas: [0.1], seeds: 1, episodes: 2, settings: *few}
+  paper: *deep
 
 suites:
   all_scales: {first_seed: 100000, methods: [gfp, fql, iql, rebrac, ours], curve_methods: [fql, ours]}

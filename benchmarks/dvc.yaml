@@ -143,6 +143,41 @@ stages:
       - benchmarks/out/rl_tuning.csv
       - benchmarks/out/rl_tuning.json
 
+  rl_changes:
+    desc: The variants between GFP and ours, and GFP at each temperature
+    wdir: ..
+    cmd: python -m flowpolicy.experiments.stage gfp/changes --scale ${scale}
+    params: [rl_changes]
+    deps:
+      - notebooks/gfp/changes.ipynb
+      - demos/rl_mazes
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation/method.py
+      - src/flowpolicy/imitation/mixture_flow.py
+      - src/flowpolicy/networks
+      - src/flowpolicy/offline_rl
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/model.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/capture.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/imitation/bc.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/tasks/maze
+      - src/flowpolicy/experiments/reward_study.py
+      - src/flowpolicy/experiments/rl_mazes.py
+      - src/flowpolicy/experiments/provenance.py
+    outs:
+      - benchmarks/out/rl_changes.csv
+      - benchmarks/out/rl_changes.json
+
   peers:
     desc: Our IQL, ReBRAC and TD3+BC beside d3rlpy's
     wdir: ..
@@ -304,6 +339,42 @@ stages:
     outs:
       - benchmarks/out/gloves_tuning.csv
       - benchmarks/out/gloves_tuning.json
+
+  gloves_value:
+    desc: Correct on Slalom, from mixed data
+    wdir: ..
+    cmd: python -m flowpolicy.experiments.stage gloves/value --scale ${scale}
+    params: [gloves_value, faults, editors]
+    deps:
+      - notebooks/gloves/value.ipynb
+      - demos/gloves
+      - src/flowpolicy/correction
+      - src/flowpolicy/data
+      - src/flowpolicy/flow
+      - src/flowpolicy/imitation
+      - src/flowpolicy/networks
+      - src/flowpolicy/corrector.py
+      - src/flowpolicy/fit.py
+      - src/flowpolicy/model.py
+      - src/flowpolicy/policy.py
+      - src/flowpolicy/rollout.py
+      - src/flowpolicy/settings.py
+      - src/flowpolicy/shapes.py
+      - src/flowpolicy/training.py
+      - src/flowpolicy/capture.py
+      - src/flowpolicy/storage.py
+      - src/flowpolicy/tasks/goals
+      - src/flowpolicy/experiments/runs.py
+      - src/flowpolicy/experiments/study.py
+      - src/flowpolicy/experiments/results.py
+      - src/flowpolicy/experiments/gloves.py
+      - src/flowpolicy/experiments/gloves_trials.py
+      - src/flowpolicy/offline_rl
+      - src/flowpolicy/experiments/gloves_value.py
+      - src/flowpolicy/experiments/provenance.py
+    outs:
+      - benchmarks/out/gloves_value.csv
+      - benchmarks/out/gloves_value.json
 
   gloves_human:
     desc: Correct on Slalom, from people's demonstrations

@@ -5,7 +5,7 @@ import torch
 from flowpolicy import metrics, rollout
 from flowpolicy.experiments.maze_demos import MazeDemos, paths
 from flowpolicy.tasks.maze import FIXED_TARGET, TASKS
-from flowpolicy.tasks.maze.grid import route_of
+from flowpolicy.tasks.maze.grid import Grid, route_of
 
 DEMOS = MazeDemos(scale="smoke", count=100, jitters=(0.1, 0.2))
 
@@ -68,3 +68,8 @@ def test_hindsight_keeps_each_demonstration_and_adds_its_beginnings():
 def test_actions_come_back_from_the_frame(name):
     features, windows, actions = TASKS[name].features, torch.rand(4, 2, 6), torch.rand(4, 8, 2)
     torch.testing.assert_close(features.from_frame(features.to_frame(actions, windows), windows), actions)
+
+
+def test_a_fork_is_a_choice_between_shortest_routes_and_not_a_dead_end():
+    grid = Grid("####### ##...## #S.#.G# ##...## ###.### #######")
+    assert np.argwhere(grid.forks()).tolist() == [[2, 3]]

@@ -126,6 +126,10 @@ class Gloves(Study):
         ]
         return [row for rows in spread(self.cells, jobs) for row in rows]
 
+    def measure(self) -> Rows:
+        self.train()
+        return scores(self.score())
+
     def cells(self, job: Job) -> Rows:
         """One corrector behind each agent."""
         task, method, seed, changes = job

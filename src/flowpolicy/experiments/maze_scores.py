@@ -14,6 +14,7 @@ from flowpolicy.experiments.parameters import Parameters
 from flowpolicy.experiments.results import Rows, rows_of, write_csv
 from flowpolicy.experiments.runs import Run, remembered
 from flowpolicy.experiments.study import episodes_for
+from flowpolicy.experiments.variance import first_variance
 from flowpolicy.parallel import spread
 from flowpolicy.policy import Policy
 from flowpolicy.settings import Positive, Seed
@@ -100,6 +101,8 @@ class MazeScores(Parameters):
                 # The control: as many calls to the same flow, spent on decisions that are chosen at random.
                 nfe = next(row["value"] for row in scores if row["metric"] == "nfe")
                 rows += self._score_sampler(demos, run, name.replace("rf_policy", "random"), {"solver_steps": nfe})
+        if run.method == "rf_policy" and not TASKS[run.task].random_target:
+            rows += rows_of(run.labels, {"variance_at_forks": _variance_at_forks(run)})
         return rows
 
     def _score_sampler(self, demos: MazeDemos, run: Run, name: str, changes: dict[str, Any]) -> Rows:
@@ -128,6 +131,14 @@ class MazeScores(Parameters):
             "demonstrated_entropy": metrics.route_entropy(map(route_of, reference(demos, task).paths)),
         }
         return rows_of({"task": task, "method": "demonstrator", "seed": seed}, measures)
+
+
+def _variance_at_forks(run: Run) -> float:
+    """The mean over the demonstrated steps in cells where routes part, over that of the other steps."""
+    shown = demonstrations(run.task)
+    cells = np.rint(np.concatenate(paths(shown))).astype(int)
+    variance, at_fork = first_variance(run.policy(), shown), TASKS[run.task].grid.forks()[tuple(cells.T)]
+    return variance[at_fork].mean() / variance[~at_fork].mean()
 
 
 def _variety(demos: MazeDemos, maze: Maze, rollouts: rollout.Rollouts) -> dict[str, float]:

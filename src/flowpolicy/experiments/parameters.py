@@ -2,6 +2,8 @@
 
 import ast
 from collections.abc import Mapping
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -77,7 +79,7 @@ class Tutorial(Parameters):
 
 def _read() -> dict[str, Any]:
     try:
-        file = YAML(typ="safe").load(project_root() / "params.yaml")
+        file = deepcopy(_parsed((project_root() / "params.yaml").read_bytes()))
     except YAMLError as error:
         raise InputError(f"params.yaml is not valid YAML: {error}") from error
     if not isinstance(file, dict):
@@ -85,6 +87,12 @@ def _read() -> dict[str, Any]:
     for name in [key for key, value in file.items() if key != "scale" and not isinstance(value, dict)]:
         raise unknown("parameter", name, ["scale"])
     return file
+
+
+@lru_cache(1)
+def _parsed(content: bytes) -> Any:
+    """A stage asks for its parameters thousands of times."""
+    return YAML(typ="safe").load(content)
 
 
 def _merged(base: Any, changes: Any) -> Any:

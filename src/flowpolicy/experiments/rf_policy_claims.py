@@ -37,6 +37,7 @@ def on_mazes(results: Results) -> list[Claim]:
     )
     match = {"at_least": -MATCH, "at_most": MATCH}
     return [
+        fixed.level("Variance is higher where routes part", "variance_at_forks", "rf_policy", at_least=1 + GAIN),
         fixed.gain("RF-POLICY succeeds as often as BC", "success", "rf_policy", "bc", at_least=-MATCH),
         fixed.gain("RF-POLICY succeeds more often than DDIM", "success", "rf_policy", "ddim", at_least=GAIN),
         fixed.level("BC learns a single route", "diversity", "bc", at_most=0.4),

@@ -35,6 +35,13 @@ class Grid:
             route.append(tuple((cell + MOVES[move]).tolist()))
         return route[1:]
 
+    def forks(self) -> np.ndarray:
+        """Marks the cells from which shortest routes to G leave in more than one direction."""
+        q = self.q_values(self.goal)
+        forks = ((q == q.max(axis=2, keepdims=True)).sum(axis=2) > 1) & ~self.walls
+        forks[self.goal] = False
+        return forks
+
     def distance(self, start: Cell, goal: Cell) -> int:
         return 0 if start == goal else int(-self.q_values(goal)[start].max())
 
