@@ -39,8 +39,8 @@ def temperature(trials: Results, plain: Results) -> Figure:
     value, low, high = aggregates.mean(plain, "fql", "return")
     panel.axhline(value, color=colour("fql"), linestyle="--", label="FQL")
     panel.axhspan(low, high, color=colour("fql"), alpha=0.2, linewidth=0)
-    panel.set(xscale="log", xlabel="Temperature η (sharper to the right)", ylabel="Return (minus the steps taken)")
     panel.invert_xaxis()
+    panel.set(xscale="log", xlabel="Temperature η (sharper to the right)", ylabel="Return (minus the steps taken)")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
