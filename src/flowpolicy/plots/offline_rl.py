@@ -31,7 +31,7 @@ def filtering(
 
 def temperature(trials: Results, plain: Results) -> Figure:
     """GFP's return at each eta, beside FQL's, which filters nothing."""
-    figure, panel = plt.subplots(figsize=(5, 3.2))
+    figure, panel = plt.subplots(figsize=(5, 3.2), subplot_kw={"xscale": "log"})
     names = trials.frame["trial"].unique()
     found = [aggregates.mean(trials.where(trial=name), "gfp", "return") for name in names]
     etas = [float(name.removeprefix("eta=")) for name in names]
@@ -40,7 +40,7 @@ def temperature(trials: Results, plain: Results) -> Figure:
     panel.axhline(value, color=colour("fql"), linestyle="--", label="FQL")
     panel.axhspan(low, high, color=colour("fql"), alpha=0.2, linewidth=0)
     panel.invert_xaxis()
-    panel.set(xscale="log", xlabel="Temperature η (sharper to the right)", ylabel="Return (minus the steps taken)")
+    panel.set(xlabel="Temperature η (sharper to the right)", ylabel="Return (minus the steps taken)")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
