@@ -625,6 +625,7 @@ stages:
       - src/flowpolicy/experiments/gloves_poster.csv
       - src/flowpolicy/experiments/gloves_gate.py
       - src/flowpolicy/experiments/gloves_toy.py
+      - src/flowpolicy/experiments/gloves_value.py
       - src/flowpolicy/tasks/camera.py
       - src/flowpolicy/plots/gloves.py
       - src/flowpolicy/plots/scores.py

@@ -171,7 +171,9 @@ rl_mazes:
 rl_changes:
   all_scales:
     <<: *rewarded
-    methods: []
+    methods: [gfp, fql, ours]
+    curve: []
+    curve_episodes: 0
     variants: &changes
       gfp_adaptive: {like: gfp, method: gfp_adaptive}
       gfp_chunks: {like: gfp, horizon: 4}
